@@ -1,0 +1,75 @@
+//! What travels with a record through the stages.
+
+/// The first of the 256 code points that stand for bytes that did not decode.
+const RAW_BYTES: u32 = 0x10_FF00;
+
+/// Something that the report counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Event {
+    /// A byte that did not decode was escaped, replaced or dropped.
+    InvalidByte,
+    /// A character that the output encoding lacks was replaced or dropped.
+    Unmappable,
+    /// A character was written as an entity. This is the only event that is not damage.
+    Entity,
+    /// A character arrived already destroyed, as U+FFFD or 锟斤拷.
+    Destroyed,
+    /// A CSV or JSON record did not parse.
+    Malformed,
+    /// A record went to the rejects file.
+    Rejected,
+}
+
+impl Event {
+    /// Every event, in the order of its number.
+    pub const ALL: [Self; 6] =
+        [Self::InvalidByte, Self::Unmappable, Self::Entity, Self::Destroyed, Self::Malformed, Self::Rejected];
+}
+
+/// The counts of one record, and its bytes that did not decode.
+///
+/// Such a byte travels in the text as one code point of U+10FF00-10FFFF until it is written as `\xhh`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C)]
+pub struct Context {
+    counts: [u64; Event::ALL.len()],
+    has_raw_bytes: u64,
+}
+
+impl Context {
+    /// Adds to the record's count of `event`.
+    #[inline]
+    pub fn count(&mut self, event: Event, times: usize) {
+        self.counts[event as usize] += times as u64;
+    }
+
+    /// The record's count of `event` so far.
+    #[inline]
+    pub fn counted(&self, event: Event) -> u64 {
+        self.counts[event as usize]
+    }
+
+    /// Whether the record holds a byte that did not decode.
+    #[inline]
+    pub fn has_raw_bytes(&self) -> bool {
+        self.has_raw_bytes != 0
+    }
+
+    /// The undecoded byte that `ch` stands for, if any. A stage should pass such a character on.
+    #[inline]
+    pub fn raw_byte(&self, ch: char) -> Option<u8> {
+        (self.has_raw_bytes() && Self::is_reserved(ch)).then_some(ch as u8)
+    }
+
+    /// Returns the character that stands for an undecoded `byte` from now on in this record.
+    pub fn carry_raw_byte(&mut self, byte: u8) -> char {
+        self.has_raw_bytes = 1;
+        char::from_u32(RAW_BYTES + u32::from(byte)).unwrap_or(char::REPLACEMENT_CHARACTER)
+    }
+
+    /// Whether `ch` would stand for a byte, in a record that holds undecoded bytes.
+    #[inline]
+    pub fn is_reserved(ch: char) -> bool {
+        ch as u32 >= RAW_BYTES
+    }
+}
