@@ -1,0 +1,94 @@
+//! Fills the two-byte code tables from encoding_rs, and scores every byte pair for the detector's first look.
+#![allow(dead_code)]
+
+#[path = "src/catalog.rs"]
+mod catalog;
+#[path = "src/model.rs"]
+mod model;
+
+use catalog::{CATALOG, DOUBLE_BYTE, Entry, Family, GB_LANES, LANES, Languages};
+use model::{Kind, Scorer};
+
+/// What a pair costs in an encoding that does not have it.
+const INVALID: f32 = 28.0;
+
+fn main() -> std::io::Result<()> {
+    let pairs = || (0x8000..=u16::MAX).map(u16::to_be_bytes);
+    let codes: Vec<u8> =
+        DOUBLE_BYTE.iter().flat_map(|codec| pairs().flat_map(|pair| code(codec, pair).to_le_bytes())).collect();
+    let lanes: Vec<u8> = pairs().flat_map(lane_costs).collect();
+    let folder = std::path::PathBuf::from(std::env::var_os("OUT_DIR").unwrap_or_default());
+    println!("cargo::rerun-if-changed=build.rs");
+    std::fs::write(folder.join("codes.bin"), codes)?;
+    std::fs::write(folder.join("lanes.bin"), lanes)
+}
+
+fn decode(codec: &'static encoding_rs::Encoding, bytes: &[u8]) -> Option<Vec<char>> {
+    Some(codec.decode_without_bom_handling_and_without_replacement(bytes)?.chars().collect())
+}
+
+/// The BMP character that a pair stands for, or 0.
+fn code(codec: &'static encoding_rs::Encoding, pair: [u8; 2]) -> u16 {
+    match decode(codec, &pair).as_deref() {
+        Some(&[ch]) => u16::try_from(ch).unwrap_or(0),
+        _ => 0,
+    }
+}
+
+/// Quarter bits in each lane. Encodings that share a lane give it the least of their costs.
+fn lane_costs(pair: [u8; 2]) -> [u8; LANES] {
+    let mut lanes = [u8::MAX; LANES];
+    for entry in &CATALOG {
+        let Some((first_lane, _)) = entry.detected else { continue };
+        let own = [entry.languages.map(|bits| if bits == 0.0 { 0.0 } else { 2.0 })];
+        let languages = if entry.family == Family::Gb { &GB_LANES[..] } else { &own };
+        for (lane, &languages) in lanes[first_lane..].iter_mut().zip(languages) {
+            *lane = (*lane).min((pair_cost(entry, languages, pair) * 4.0) as u8);
+        }
+    }
+    lanes
+}
+
+fn pair_cost(entry: &Entry, languages: Languages, pair @ [lead, trail]: [u8; 2]) -> f32 {
+    if let Some(text) = decode(entry.codec, &pair) {
+        return text_cost(&text, languages);
+    }
+    match (entry.family, decode(entry.codec, &[lead])) {
+        // Half of a four-byte code.
+        (Family::Gb, _) if trail.is_ascii_digit() => 14.0,
+        (Family::EucJp, _) if lead == 0x8F => 20.0,
+        // A half-width kana, then the first byte of a kanji.
+        (Family::ShiftJis, Some(kana)) => text_cost(&kana, languages) + 8.0,
+        _ => INVALID,
+    }
+}
+
+/// The cost after the likeliest kind of neighbour, since the first look does not know the real one.
+fn text_cost(text: &[char], languages: Languages) -> f32 {
+    let like_it = match Kind::of(text[0]) {
+        Kind::LatinLower | Kind::Closer | Kind::Joiner | Kind::Mark => 'q',
+        Kind::LatinUpper => 'Q',
+        Kind::CyrillicLower => 'ѣ',
+        Kind::CyrillicUpper => 'Ѣ',
+        Kind::GreekLower => 'ϟ',
+        Kind::GreekUpper => 'Ϟ',
+        Kind::Hebrew => 'װ',
+        Kind::Arabic => 'ڰ',
+        Kind::Thai => 'ฦ',
+        Kind::Katakana => 'ヸ',
+        Kind::HalfKana => 'ｦ',
+        Kind::WideAlnum => 'Ｑ',
+        Kind::Box => '╳',
+        Kind::Hangul => '힣',
+        _ => '龘',
+    };
+    let cost_after = |neighbour| {
+        let mut scorer = Scorer::expecting(languages);
+        scorer.push(text[0]);
+        let script_paid = scorer.cost();
+        scorer.skip_to(neighbour);
+        text.iter().for_each(|&ch| scorer.push(ch));
+        scorer.cost() - script_paid
+    };
+    cost_after(like_it).min(cost_after(' ') + 1.0)
+}

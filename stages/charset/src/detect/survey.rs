@@ -1,0 +1,187 @@
+//! Going through the lines of a block.
+
+use super::evidence::Prior;
+use super::glance::{Doubt, Glance};
+use super::weigh::pick_by_run;
+use super::{Detector, Evidence, Guess, Reading, Score};
+use crate::runs::{ascii_len, len_before};
+use crate::{Encoding, iso2022};
+use std::ops::Range;
+use wide::u8x16;
+
+/// How many unclear lines of a block are weighed to serve as evidence.
+const SAMPLE: usize = 48;
+
+/// A block whose lines have had a first look, and wait for the evidence of the blocks before.
+pub struct Survey<'a> {
+    detector: &'a Detector,
+    block: &'a [u8],
+    /// A guess for each line that is not plain ASCII. Those of unclear lines are placeholders.
+    guesses: Vec<Guess>,
+    unclear: Vec<Unclear>,
+}
+
+struct Unclear {
+    /// Its position in `guesses`.
+    index: usize,
+    doubt: Doubt,
+    /// Empty until the line is weighed.
+    scores: Vec<Score>,
+}
+
+fn without_line_end(line: &[u8]) -> &[u8] {
+    let line = line.strip_suffix(b"\n").unwrap_or(line);
+    line.strip_suffix(b"\r").unwrap_or(line)
+}
+
+/// The position of the first byte that is not ASCII, or that switches to Japanese in ISO-2022-JP.
+#[inline]
+fn first_foreign(bytes: &[u8]) -> Option<usize> {
+    let mut at = 0;
+    loop {
+        at += len_before(&bytes[at..], |vector| vector | vector.simd_eq(u8x16::splat(iso2022::ESCAPE)));
+        if *bytes.get(at)? != iso2022::ESCAPE || iso2022::starts_japanese(&bytes[at..]) {
+            return Some(at);
+        }
+        at += 1;
+    }
+}
+
+impl Detector {
+    /// Takes a first look at each line of `block`. This needs no other block, so blocks can be surveyed in parallel.
+    pub fn survey<'a>(&'a self, block: &'a [u8]) -> Survey<'a> {
+        let mut survey = Survey { detector: self, block, guesses: Vec::new(), unclear: Vec::new() };
+        let mut done = 0;
+        while let Some(first) = first_foreign(&block[done..]).map(|first| done + first) {
+            let start = memchr::memrchr(b'\n', &block[done..first]).map_or(done, |feed| done + feed + 1);
+            done = memchr::memchr(b'\n', &block[first..]).map_or(block.len(), |feed| first + feed + 1);
+            survey.add_line(start..done, first - start);
+        }
+        survey.with_sample_weighed()
+    }
+
+    /// Like [`survey`](Self::survey), where each of `values` is taken as one line, whatever line feeds it holds.
+    pub fn survey_values<'a>(&'a self, block: &'a [u8], values: impl Iterator<Item = Range<usize>>) -> Survey<'a> {
+        let mut survey = Survey { detector: self, block, guesses: Vec::new(), unclear: Vec::new() };
+        for value in values {
+            if let Some(first) = first_foreign(&block[value.clone()]) {
+                survey.add_line(value, first);
+            }
+        }
+        survey.with_sample_weighed()
+    }
+}
+
+impl Unclear {
+    fn weigh(&mut self, detector: &Detector, line: &[u8]) {
+        if self.scores.is_empty() {
+            self.scores = detector.weigh(line, self.doubt.shortlist, self.doubt.may_mix);
+        }
+    }
+
+    fn decide(
+        &mut self,
+        detector: &Detector,
+        line: &[u8],
+        prior: &Prior,
+        neighbours: [Option<Encoding>; 2],
+    ) -> (Reading, f32) {
+        self.weigh(detector, line);
+        let (best, confidence) = prior.choose(&self.scores, neighbours);
+        let all_runs_are_utf8 = best.encoding == Encoding::UTF_8 && !best.damaged;
+        if !self.doubt.may_mix || all_runs_are_utf8 {
+            return (Reading::Whole(best.encoding), confidence);
+        }
+        let against =
+            |encoding| if encoding == Encoding::UTF_8 { 0.0 } else { prior.bits(encoding, [None; 2]).min(16.0) / 2.0 };
+        let is_rival = |other: &Encoding| *other == Encoding::UTF_8 || self.doubt.run_winners.contains(*other);
+        let others: Vec<_> =
+            self.doubt.shortlist.into_iter().filter(is_rival).map(|other| (other, against(other))).collect();
+        (pick_by_run(line, best.encoding, &others), confidence)
+    }
+}
+
+impl Survey<'_> {
+    #[inline]
+    fn add_line(&mut self, line: Range<usize>, first: usize) {
+        let text = without_line_end(&self.block[line.clone()]);
+        let first = if text[first].is_ascii() { first + ascii_len(&text[first..]) } else { first };
+        let glance =
+            if first == text.len() { Glance::Clear(Encoding::ISO_2022_JP) } else { self.detector.glance(text, first) };
+        let encoding = match glance {
+            Glance::Clear(encoding) => encoding,
+            Glance::Unclear(doubt) => {
+                self.unclear.push(Unclear { index: self.guesses.len(), doubt, scores: Vec::new() });
+                Encoding::ASCII
+            }
+        };
+        self.guesses.push(Guess { line, reading: Reading::Whole(encoding), confidence: 1.0 });
+    }
+
+    fn with_sample_weighed(mut self) -> Self {
+        let step = self.unclear.len().div_ceil(SAMPLE).max(1);
+        for line in self.unclear.iter_mut().step_by(step) {
+            line.weigh(self.detector, without_line_end(&self.block[self.guesses[line.index].line.clone()]));
+        }
+        self
+    }
+
+    /// Returns a guess for each line that is not plain ASCII, in order.
+    ///
+    /// `evidence` comes from the block before. As soon as this block's lines are in it, `hand_on` gets it
+    /// for the next block.
+    pub fn decide(mut self, evidence: &mut Evidence, hand_on: impl FnOnce(&Evidence)) -> Vec<Guess> {
+        let mut previous = evidence.last();
+        self.add_to(evidence);
+        hand_on(evidence);
+        if self.unclear.is_empty() {
+            return self.guesses;
+        }
+        let prior = evidence.prior(self.detector);
+        let dominant = prior.dominant();
+        // Unclear lines come in stretches, between the same two clear ones.
+        for stretch in self.unclear.chunk_by_mut(|a, b| a.index + 1 == b.index) {
+            let encoding_at = |index: usize| self.guesses.get(index).map(|guess| guess.reading.encoding());
+            let (first, last) = (stretch[0].index, stretch[stretch.len() - 1].index);
+            previous = encoding_at(first.wrapping_sub(1)).or(previous);
+            let neighbours = [previous, encoding_at(last + 1)];
+            for line in stretch {
+                let guess = &mut self.guesses[line.index];
+                let near = [line.index - first, last - line.index].map(|distance| distance < 4);
+                let neighbours = [0, 1].map(|side| neighbours[side].filter(|_| near[side]));
+                (guess.reading, guess.confidence) = match dominant {
+                    Some((encoding, share)) if line.doubt.favourites.contains(encoding) => {
+                        (Reading::Whole(encoding), share)
+                    }
+                    _ => line.decide(
+                        self.detector,
+                        without_line_end(&self.block[guess.line.clone()]),
+                        &prior,
+                        neighbours,
+                    ),
+                };
+            }
+        }
+        self.guesses
+    }
+
+    fn add_to(&self, evidence: &mut Evidence) {
+        if self.guesses.is_empty() {
+            return;
+        }
+        evidence.fade();
+        for encoding in self.guesses.iter().map(|guess| guess.reading.encoding()) {
+            if encoding != Encoding::ASCII {
+                evidence.add_clear(encoding);
+            }
+        }
+        // A line that comes again, such as a rule, is no new evidence.
+        let mut distinct: Vec<&[Score]> = Vec::new();
+        for line in &self.unclear {
+            if !line.scores.is_empty() && !distinct.contains(&&line.scores[..]) {
+                distinct.push(&line.scores);
+            }
+        }
+        evidence.add_unclear(self.detector, &distinct);
+    }
+}

@@ -1,0 +1,196 @@
+//! Scoring a line with the whole language model, in one encoding or run by run.
+
+use super::glance::is_surely_utf8;
+use super::{Detector, PREFERENCE, Reading, Set};
+use crate::realign::realign;
+use crate::runs::runs;
+use crate::{Encoding, Family, Scorer};
+use std::ops::Range;
+
+/// An encoding this many bits behind the best cannot win, whatever the other lines say.
+const HOPELESS: f32 = 44.0;
+/// Of a long line, only this many runs are weighed at once, and this many bytes of each.
+const MAX_RUNS: usize = 256;
+const MAX_RUN_LEN: usize = 1024;
+/// Bits for a change of encoding between two runs.
+const TO_OR_FROM_UTF8: f32 = 9.0;
+const BETWEEN_OTHERS: f32 = 26.0;
+/// Extra bits for taking a run of one or two two-byte characters as UTF-8, in a line that is not.
+const SHORT_UTF8: f32 = 5.0;
+
+/// How well an encoding reads a line.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Score {
+    /// The encoding.
+    pub encoding: Encoding,
+    /// The cost of the text that results: each bit less makes it twice as likely.
+    pub bits: f32,
+    /// Whether some bytes do not decode.
+    pub damaged: bool,
+}
+
+impl Detector {
+    /// Scores each encoding of `shortlist` that is not hopeless. With `may_mix`, each may leave runs to UTF-8.
+    pub(super) fn weigh(&self, line: &[u8], shortlist: Set, may_mix: bool) -> Vec<Score> {
+        let runs: Vec<_> = runs(line).take(MAX_RUNS).collect();
+        let utf8 = (may_mix && shortlist.contains(Encoding::UTF_8)).then(|| Row::new(Encoding::UTF_8, line, &runs));
+        let mut scores = Vec::with_capacity(8);
+        let mut limit = f32::INFINITY;
+        for encoding in shortlist {
+            let score = match &utf8 {
+                Some(utf8) if encoding == Encoding::UTF_8 => Some(utf8.alone()),
+                Some(utf8) => Some(Row::new(encoding, line, &runs).beside(utf8)),
+                None => weigh_whole(encoding, line, &runs, limit),
+            };
+            if let Some(mut score) = score {
+                score.bits -= if self.prefer == Some(encoding) { PREFERENCE } else { 0.0 };
+                limit = limit.min(score.bits + HOPELESS);
+                scores.push(score);
+            }
+        }
+        scores.retain(|score| score.bits <= limit);
+        scores
+    }
+}
+
+fn weigh_whole(encoding: Encoding, line: &[u8], runs: &[Range<usize>], limit: f32) -> Option<Score> {
+    let (mut scorer, mut damaged, mut end) = (encoding.scorer(), false, 0);
+    for run in runs {
+        if run.start != end {
+            scorer.skip_to(line[run.start - 1].into());
+        }
+        damaged |= read_run(encoding, line, run, &mut scorer, limit)?;
+        end = run.end;
+    }
+    Some(Score { encoding, bits: scorer.cost(), damaged })
+}
+
+/// Pays for a run, and says whether it is damaged; or gives up once the cost has passed `limit`.
+fn read_run(encoding: Encoding, line: &[u8], run: &Range<usize>, scorer: &mut Scorer, limit: f32) -> Option<bool> {
+    let bytes = &line[run.clone()];
+    let (before, mut at, mut damaged) = (*scorer, 0, false);
+    while at < bytes.len().min(MAX_RUN_LEN) {
+        if let Some(code) = encoding.decode_one(&bytes[at..]) {
+            scorer.push(code.ch);
+            at += code.len;
+        } else if matches!(encoding.family(), Family::Utf8 | Family::SingleByte) {
+            let len = encoding.invalid_len(&bytes[at..]);
+            scorer.add(damage_bits(encoding, &bytes[..at], &bytes[at..at + len], &bytes[at + len..]));
+            (at, damaged) = (at + len, true);
+        } else {
+            *scorer = before;
+            realign(encoding, &bytes[..bytes.len().min(MAX_RUN_LEN)], scorer);
+            (at, damaged) = (bytes.len(), true);
+        }
+    }
+    if run.end == line.len() {
+        scorer.push('\n');
+    }
+    (scorer.cost() <= limit).then_some(damaged)
+}
+
+/// Bits for bytes that do not decode, in an encoding that needs no realigning.
+fn damage_bits(encoding: Encoding, before: &[u8], invalid: &[u8], after: &[u8]) -> f32 {
+    let is_cut_short =
+        matches!(invalid, [0xC2..=0xF4, ..]) && after.first().is_none_or(|next| !(0x80..0xC2).contains(next));
+    match invalid {
+        _ if encoding != Encoding::UTF_8 => 30.0,
+        [_, _, ..] => 13.0,
+        _ if is_cut_short && !before.is_empty() && after.first().is_none_or(u8::is_ascii) => 13.0,
+        [0x80..=0xBF] if matches!(after, [0xE0..=0xF4, ..] | [0x80..=0xBF, 0xE0..=0xF4, ..]) => 14.0,
+        _ => 22.0,
+    }
+}
+
+/// The score of each run of a line in one encoding, each on its own.
+struct Row {
+    encoding: Encoding,
+    runs: Vec<(f32, bool)>,
+}
+
+impl Row {
+    fn new(encoding: Encoding, line: &[u8], runs: &[Range<usize>]) -> Self {
+        let score = |run: &Range<usize>| {
+            let bytes = &line[run.clone()];
+            if is_surely_utf8(bytes) {
+                return (if encoding == Encoding::UTF_8 { 0.0 } else { 10.0 * HOPELESS }, false);
+            }
+            let mut scorer = encoding.scorer();
+            scorer.skip_to(line[..run.start].last().map_or('\n', |&byte| byte.into()));
+            if encoding == Encoding::UTF_8 && bytes.len() <= 6 && bytes[0] < 0xE0 {
+                scorer.add(SHORT_UTF8);
+            }
+            let damaged = read_run(encoding, line, run, &mut scorer, f32::INFINITY) == Some(true);
+            (scorer.cost(), damaged)
+        };
+        Self { encoding, runs: runs.iter().map(score).collect() }
+    }
+
+    fn alone(&self) -> Score {
+        let (bits, damaged) = (self.runs.iter().map(|run| run.0).sum(), self.runs.iter().any(|run| run.1));
+        Score { encoding: self.encoding, bits, damaged }
+    }
+
+    /// The score where runs may be UTF-8 instead, though not all of them.
+    fn beside(&self, utf8: &Self) -> Score {
+        let rows = [self, utf8];
+        let (bits, path) = cheapest_path(&rows);
+        let damaged = path.iter().enumerate().any(|(run, &row)| rows[row].runs[run].1);
+        if path.contains(&0) { Score { encoding: self.encoding, bits, damaged } } else { self.alone() }
+    }
+}
+
+/// The cheapest choice of a row for each run.
+fn cheapest_path(rows: &[&Row]) -> (f32, Vec<usize>) {
+    let switch = |from: usize, to: usize| match [rows[from].encoding, rows[to].encoding] {
+        _ if from == to => 0.0,
+        [Encoding::UTF_8, _] | [_, Encoding::UTF_8] => TO_OR_FROM_UTF8,
+        _ => BETWEEN_OTHERS,
+    };
+    let cheapest = |cost_via: &dyn Fn(usize) -> f32| {
+        (0..rows.len())
+            .map(|row| (cost_via(row), row))
+            .fold((f32::INFINITY, 0), |best, next| if next.0 < best.0 { next } else { best })
+    };
+    let run_count = rows[0].runs.len();
+    let mut costs = vec![0.0; rows.len()];
+    let (mut next, mut came_from) = (costs.clone(), Vec::with_capacity(run_count * rows.len()));
+    for run in 0..run_count {
+        for (to, row) in rows.iter().enumerate() {
+            let (cost, from) = cheapest(&|from| costs[from] + switch(from, to));
+            next[to] = cost + row.runs[run].0;
+            came_from.push(from);
+        }
+        std::mem::swap(&mut costs, &mut next);
+    }
+    let (cost, mut row) = cheapest(&|row| costs[row]);
+    let mut path = vec![0; run_count];
+    for run in (0..run_count).rev() {
+        path[run] = row;
+        row = came_from[run * rows.len() + row];
+    }
+    (cost, path)
+}
+
+/// Picks for each run between `main` and the `others`, each with the bits that it adds to a run.
+pub(super) fn pick_by_run(line: &[u8], main: Encoding, others: &[(Encoding, f32)]) -> Reading {
+    let choices: Vec<_> =
+        [(main, 0.0)].into_iter().chain(others.iter().copied().filter(|other| other.0 != main)).collect();
+    let mut parts: Vec<(usize, Encoding)> = Vec::new();
+    let mut all_runs = runs(line).peekable();
+    while all_runs.peek().is_some() {
+        let runs: Vec<_> = all_runs.by_ref().take(MAX_RUNS).collect();
+        let mut rows: Vec<_> = choices.iter().map(|choice| Row::new(choice.0, line, &runs)).collect();
+        for (row, &(_, bits)) in rows.iter_mut().zip(&choices) {
+            row.runs.iter_mut().for_each(|run| run.0 += bits);
+        }
+        let (_, path) = cheapest_path(&rows.iter().collect::<Vec<_>>());
+        for (run, row) in runs.iter().zip(path) {
+            if parts.last().is_none_or(|part| part.1 != rows[row].encoding) {
+                parts.push((if parts.is_empty() { 0 } else { run.start }, rows[row].encoding));
+            }
+        }
+    }
+    // The whole line was weighed for `main`, with evidence that this choice by run does not have.
+    if parts.len() > 1 { Reading::Parts(parts) } else { Reading::Whole(main) }
+}

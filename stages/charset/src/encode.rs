@@ -1,0 +1,182 @@
+//! Text to bytes.
+
+use crate::catalog::Family;
+use crate::runs::ascii_len;
+use crate::{Encoding, utf16_32};
+use encoding_rs::EncoderResult;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+/// The one to four bytes of a character.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Bytes([u8; 4]);
+
+impl Bytes {
+    fn new(code: &[u8]) -> Self {
+        Self(std::array::from_fn(|index| code.get(index).copied().unwrap_or(0)))
+    }
+}
+
+impl std::ops::Deref for Bytes {
+    type Target = [u8];
+
+    /// No byte after the first is zero, so the zeros at the end are padding.
+    #[inline]
+    fn deref(&self) -> &[u8] {
+        &self.0[..4 - (u32::from_le_bytes(self.0) | 1).leading_zeros() as usize / 8]
+    }
+}
+
+const NOT_LOOKED_UP: u32 = 0;
+const LACKING: u32 = u32::MAX;
+
+impl Encoding {
+    /// Whether ASCII is not written as itself, so that text stays UTF-8 until [`finish`](Self::finish).
+    #[inline]
+    pub fn needs_finish(self) -> bool {
+        matches!(self.family(), Family::Wide | Family::Iso2022Jp)
+    }
+
+    /// The bytes of `ch`, unless the encoding lacks it or would read it back as another character.
+    ///
+    /// They are UTF-8 where the encoding [`needs_finish`](Self::needs_finish).
+    #[inline]
+    pub fn encode_one(self, ch: char) -> Option<Bytes> {
+        static CACHES: [OnceLock<Box<[AtomicU32]>>; Encoding::COUNT] = [const { OnceLock::new() }; _];
+        if ch.is_ascii() || self.is_unicode() {
+            let mut utf8 = [0; 4];
+            ch.encode_utf8(&mut utf8);
+            let is_shift = matches!(ch, '\x0e' | '\x0f' | '\x1b') && self == Self::ISO_2022_JP;
+            return (!is_shift).then_some(Bytes(utf8));
+        }
+        let cache = CACHES[self.index()].get_or_init(|| bytemuck::zeroed_slice_box(0x20000));
+        let Some(slot) = cache.get(ch as usize) else { return self.look_up(ch) };
+        match slot.load(Relaxed) {
+            NOT_LOOKED_UP => {
+                let bytes = self.look_up(ch);
+                slot.store(bytes.map_or(LACKING, |bytes| u32::from_le_bytes(bytes.0)), Relaxed);
+                bytes
+            }
+            LACKING => None,
+            code => Some(Bytes(code.to_le_bytes())),
+        }
+    }
+
+    /// Whether `ch` can be written so that it reads back the same.
+    #[inline]
+    pub fn holds(self, ch: char) -> bool {
+        self.is_unicode() || self.encode_one(ch).is_some()
+    }
+
+    #[inline(never)]
+    fn look_up(self, ch: char) -> Option<Bytes> {
+        if self == Self::LATIN_1 {
+            return Some(Bytes::new(&[u8::try_from(ch).ok()?]));
+        }
+        if self.family() == Family::SingleByte {
+            let position = self.upper_half().iter().position(|&known| known == Some(ch))?;
+            return Some(Bytes::new(&[0x80 + position as u8]));
+        }
+        let (mut utf8, mut buffer) = ([0; 4], [0; 16]);
+        let text = &*ch.encode_utf8(&mut utf8);
+        let codec = self.entry().codec;
+        let (result, _, len) = codec.new_encoder().encode_from_utf8_without_replacement(text, &mut buffer, true);
+        let code = (result == EncoderResult::InputEmpty).then_some(&buffer[..len])?;
+        if self == Self::ISO_2022_JP {
+            return (codec.decode_without_bom_handling(code).0 == text).then(|| Bytes::new(text.as_bytes()));
+        }
+        let reads_back = self.decode_one(code)?.ch == ch;
+        (reads_back && (self != Self::GB2312 || is_in_gb2312(code))).then(|| Bytes::new(code))
+    }
+
+    /// Appends `text` up to the first character that the encoding lacks, and returns its position.
+    pub fn encode_held(self, text: &str, out: &mut Vec<u8>) -> usize {
+        if self.is_unicode() {
+            out.extend_from_slice(text.as_bytes());
+            return text.len();
+        }
+        let mut rest = text.chars();
+        loop {
+            let at = text.len() - rest.as_str().len();
+            let Some(ch) = rest.next() else { return at };
+            if ch.is_ascii() && self != Self::ISO_2022_JP {
+                let (ascii, after) = text[at..].split_at(ascii_len(&text.as_bytes()[at..]));
+                out.extend_from_slice(ascii.as_bytes());
+                rest = after.chars();
+                continue;
+            }
+            let Some(bytes) = self.encode_one(ch) else { return at };
+            // Writing four bytes and taking some back is quicker than a copy of unknown length.
+            let end = out.len() + bytes.len();
+            out.extend_from_slice(&bytes.0);
+            out.truncate(end);
+        }
+    }
+
+    /// Appends the real bytes of whole lines that were encoded for an encoding that
+    /// [`needs_finish`](Self::needs_finish). For any other, appends them as they are.
+    pub fn finish(self, lines: &[u8], out: &mut Vec<u8>) {
+        match self.needs_finish().then(|| simdutf8::basic::from_utf8(lines)) {
+            Some(Ok(text)) if self.family() == Family::Wide => utf16_32::encode(self, text, out),
+            Some(Ok(text)) => out.extend_from_slice(&self.entry().codec.encode(text).0),
+            _ => out.extend_from_slice(lines),
+        }
+    }
+
+    /// The bytes that `ch` adds to finished output after `previous`, with any escapes that it needs.
+    pub fn width(self, previous: Option<char>, ch: char) -> Option<usize> {
+        let len = self.encode_one(ch)?.len();
+        let is_roman = |ch| matches!(ch, '¥' | '‾');
+        Some(match self.family() {
+            Family::Wide => utf16_32::unit_len(self).max(2 * ch.len_utf16()),
+            Family::Iso2022Jp if is_roman(ch) => 7,
+            Family::Iso2022Jp if len > 1 => {
+                2 + 6 * usize::from(previous.is_none_or(|ch| ch.is_ascii() || is_roman(ch)))
+            }
+            _ => len,
+        })
+    }
+}
+
+/// Whether a GBK code was in GB2312 already.
+fn is_in_gb2312(code: &[u8]) -> bool {
+    matches!(
+        code,
+        [0xA1 | 0xA3 | 0xB0..=0xD6 | 0xD8..=0xF7, 0xA1..=0xFE]
+            | [0xA2, 0xB1..=0xE2 | 0xE5..=0xEE | 0xF1..=0xFC]
+            | [0xA4, 0xA1..=0xF3]
+            | [0xA5, 0xA1..=0xF6]
+            | [0xA6, 0xA1..=0xB8 | 0xC1..=0xD8]
+            | [0xA7, 0xA1..=0xC1 | 0xD1..=0xF1]
+            | [0xA8, 0xA1..=0xBA | 0xC5..=0xE9]
+            | [0xA9, 0xA4..=0xEF]
+            | [0xD7, 0xA1..=0xF9]
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn whatever_is_written_reads_back_the_same() {
+        for encoding in Encoding::all().filter(|&known| known.family() != Family::Wide && known != Encoding::LATIN_1) {
+            for ch in ('\0'..='\u{ffff}').chain(['😀', '𠮷']) {
+                let Some(bytes) = encoding.encode_one(ch) else { continue };
+                let (mut finished, mut text) = (Vec::new(), String::new());
+                encoding.finish(&bytes, &mut finished);
+                encoding.decode(&finished, &mut text, &mut |_, out| out.push('?'));
+                assert_eq!(text, ch.to_string(), "{encoding}");
+                assert_eq!(encoding.width(None, ch), Some(finished.len()), "{encoding} {ch}");
+            }
+        }
+    }
+
+    #[test]
+    fn narrow_labels_mean_exactly_their_sets() {
+        let count = |encoding: Encoding| ('\u{80}'..='\u{ffff}').filter(|&ch| encoding.holds(ch)).count();
+        assert_eq!([Encoding::GB2312, Encoding::LATIN_1, Encoding::ASCII].map(count), [7445, 128, 0]);
+        assert!(!Encoding::LATIN_1.holds('€') && !Encoding::SHIFT_JIS.holds('¥'));
+        assert_eq!(Encoding::GBK.encode_one('€').as_deref(), Some(&[0x80][..]));
+    }
+}

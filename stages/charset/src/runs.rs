@@ -1,0 +1,81 @@
+//! Finding the parts of a line that are not ASCII.
+
+use std::ops::Range;
+use wide::u8x16;
+
+/// The number of bytes before the first that `stops` marks with its top bit.
+#[inline(always)]
+pub(crate) fn len_before(bytes: &[u8], stops: impl Fn(u8x16) -> u8x16) -> usize {
+    let (chunks, rest) = bytes.as_chunks::<64>();
+    for (index, chunk) in chunks.iter().enumerate() {
+        let quarters: [u8x16; 4] = bytemuck::cast(*chunk);
+        let [a, b, c, d] = [stops(quarters[0]), stops(quarters[1]), stops(quarters[2]), stops(quarters[3])];
+        if (a | b | c | d).to_bitmask() != 0 {
+            let mask = |quarter: u8x16| u64::from(quarter.to_bitmask());
+            return index * 64 + (mask(a) | mask(b) << 16 | mask(c) << 32 | mask(d) << 48).trailing_zeros() as usize;
+        }
+    }
+    let mut at = bytes.len() - rest.len();
+    while at < bytes.len() {
+        let (window, seen) = match (bytes[at..].first_chunk(), bytes.last_chunk()) {
+            (Some(&window), _) => (window, 0),
+            (None, Some(&window)) => (window, at + 16 - bytes.len()),
+            (None, None) => (std::array::from_fn(|index| bytes.get(index).copied().unwrap_or(b' ')), 0),
+        };
+        let mask = stops(u8x16::from_array(window)).to_bitmask() >> seen;
+        if mask != 0 {
+            return bytes.len().min(at + mask.trailing_zeros() as usize);
+        }
+        at += 16;
+    }
+    bytes.len()
+}
+
+/// The number of ASCII bytes at the start of `bytes`.
+#[inline]
+pub fn ascii_len(bytes: &[u8]) -> usize {
+    len_before(bytes, |vector| vector)
+}
+
+/// The runs of non-ASCII bytes in `line`, each with up to two ASCII bytes after it.
+///
+/// A run starts on a character in every encoding, and goes on over a lone ASCII byte that may be
+/// part of a character. It ends at `|`, which separates fields more often than not.
+pub(crate) fn runs(line: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        let start = at + ascii_len(&line[at..]);
+        at = start;
+        loop {
+            at += len_before(&line[at..], |vector| !vector);
+            match line[at..] {
+                [b'0'..=b'9' | b'@'..=b'{' | b'}' | b'~', 0x80..=0xFF, ..] => at += 1,
+                _ => break,
+            }
+        }
+        at += line[at..].iter().take(2).take_while(|byte| byte.is_ascii()).count();
+        (start < at).then_some(start..at)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ascii_ends_at_the_first_high_byte_wherever_it_is() {
+        for length in 0..150 {
+            let mut bytes = vec![b'a'; length];
+            assert_eq!(ascii_len(&bytes), length);
+            for high in (0..length).rev() {
+                bytes[high] = 0x80;
+                assert_eq!(ascii_len(&bytes), high);
+            }
+        }
+    }
+
+    #[test]
+    fn a_second_byte_in_ascii_does_not_end_a_run() {
+        assert_eq!(runs(b"a=\xa5x\xa5_ and \xb0\xa1|\xb0").collect::<Vec<_>>(), [2..7, 11..14, 14..15]);
+    }
+}
