@@ -1,0 +1,157 @@
+//! The `decode` stage.
+
+use crate::Step;
+use hanpipe_charset::{Encoding, Reading};
+use hanpipe_stage::{Context, Event, Reject};
+
+manual! {
+"Turns bytes into text.
+
+GB2312 and GBK are read as GB18030, Big5 with HKSCS, and Latin-1 as windows-1252. A BOM at the start
+of any line is dropped, and CESU-8 pairs are joined. In double-byte text that does not decode, the
+half character is found and the rest is realigned; text that decodes is never realigned.
+
+| Option | Default | Meaning |
+|---|---|---|
+| `from` | detected | The encoding of every line. |
+| `invalid` | `escape` | What becomes of bytes that do not decode: `escape` (`\\xhh` for each, written after all stages), `replace` (U+FFFD), `drop`, `reject` or `fail`. |"
+    #[derive(Default)]
+    #[serde(default)]
+    pub struct Decode {
+        pub from: Option<Encoding>,
+        pub invalid: Invalid,
+    }
+}
+
+/// What becomes of bytes that do not decode.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Invalid {
+    /// Each is written as `\xhh`.
+    #[default]
+    Escape,
+    /// They become U+FFFD.
+    Replace,
+    /// They are left out.
+    Drop,
+    /// The record goes to the rejects file.
+    Reject,
+    /// The input fails.
+    Fail,
+}
+
+impl Invalid {
+    /// Counts `bytes` and appends what stands for them, or says why the record cannot go on.
+    pub(crate) fn handle(self, bytes: &[u8], out: &mut String, cx: &mut Context) -> Result<(), Reject> {
+        cx.count(Event::InvalidByte, bytes.len());
+        let reason = || format!("{} does not decode", bytes.escape_ascii());
+        match self {
+            Self::Escape => out.extend(bytes.iter().map(|&byte| cx.carry_raw_byte(byte))),
+            Self::Replace => out.push(char::REPLACEMENT_CHARACTER),
+            Self::Drop => {}
+            Self::Reject => return Err(Reject::Record(reason())),
+            Self::Fail => {
+                return Err(Reject::Fail(format!("{}; set invalid = \"escape\" to keep such bytes visible", reason())));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Decode {
+    /// Appends the text of one line.
+    pub fn line(&self, bytes: &[u8], reading: &Reading, out: &mut String, cx: &mut Context) -> Result<(), Reject> {
+        let start = out.len();
+        let (mut result, mut written_by_us) = (Ok(()), 0);
+        reading.decode(bytes, out, &mut |invalid, out| {
+            if result.is_ok() {
+                result = self.invalid.handle(invalid, out, cx);
+                written_by_us += if self.invalid == Invalid::Escape { invalid.len() } else { 1 };
+            }
+        });
+        result.map_err(|reject| match reject {
+            Reject::Record(reason) => Reject::Record(format!("in {reading}, {reason}")),
+            Reject::Fail(reason) => Reject::Fail(format!("in {reading}, {reason}")),
+        })?;
+        let boms = out[start..].len() - out[start..].trim_start_matches('\u{feff}').len();
+        if boms > 0 {
+            out.drain(start..start + boms);
+        }
+        if memchr::memchr(0xBD, &out.as_bytes()[start..]).is_some() {
+            let ours = if self.invalid == Invalid::Replace { written_by_us } else { 0 };
+            cx.count(Event::Destroyed, count_destroyed(&out[start..]) - ours);
+        }
+        if self.invalid == Invalid::Escape && written_by_us > 0 && count_reserved(&out[start..]) > written_by_us {
+            out.truncate(start);
+            escape_reserved_too(bytes, reading, out, cx);
+        }
+        Ok(())
+    }
+}
+
+fn count_destroyed(text: &str) -> usize {
+    let is_whole = |&last: &usize| text.as_bytes()[..=last].ends_with("\u{fffd}".as_bytes());
+    memchr::memchr_iter(0xBD, text.as_bytes()).filter(is_whole).count()
+}
+
+fn count_reserved(text: &str) -> usize {
+    memchr::memchr_iter(0xF4, text.as_bytes()).filter(|&at| text[at..].starts_with(Context::is_reserved)).count()
+}
+
+/// The line holds both bytes that do not decode and the very characters that stand for such bytes.
+/// Escaping the UTF-8 of those characters too keeps the two apart.
+fn escape_reserved_too(bytes: &[u8], reading: &Reading, out: &mut String, cx: &mut Context) {
+    let mut carry = |text: &mut String, invalid: &[u8]| {
+        for ch in text.drain(..) {
+            match Context::is_reserved(ch) {
+                true => out.extend(ch.to_string().bytes().map(|byte| cx.carry_raw_byte(byte))),
+                false => out.push(ch),
+            }
+        }
+        out.extend(invalid.iter().map(|&byte| cx.carry_raw_byte(byte)));
+    };
+    let mut text = String::new();
+    reading.decode(bytes, &mut text, &mut |invalid, text| carry(text, invalid));
+    carry(&mut text, &[]);
+}
+
+impl From<Decode> for Step {
+    fn from(options: Decode) -> Self {
+        Self::Decode(options)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn decode(invalid: Invalid, bytes: &[u8]) -> (Result<String, Reject>, Context) {
+        let (mut text, mut cx) = (String::new(), Context::default());
+        let result = Decode { from: None, invalid }.line(bytes, &Reading::Whole(Encoding::UTF_8), &mut text, &mut cx);
+        let shown = text.chars().map(|ch| cx.raw_byte(ch).map_or(ch.to_string(), |byte| format!("<{byte:x}>")));
+        (result.map(|()| shown.collect()), cx)
+    }
+
+    #[test]
+    fn each_policy_counts_the_bytes() {
+        for (invalid, expected) in
+            [(Invalid::Escape, "a<e6><80>b"), (Invalid::Replace, "a\u{fffd}b"), (Invalid::Drop, "ab")]
+        {
+            let (text, cx) = decode(invalid, b"\xef\xbb\xbfa\xe6\x80b");
+            assert_eq!(text.unwrap(), expected);
+            assert_eq!((cx.counted(Event::InvalidByte), cx.counted(Event::Destroyed)), (2, 0));
+        }
+        assert_eq!(decode(Invalid::Reject, b"\xff").0, Err(Reject::Record(r"in utf-8, \xff does not decode".into())));
+    }
+
+    #[test]
+    fn replacement_characters_in_the_input_count_as_destroyed() {
+        assert_eq!(decode(Invalid::Replace, b"\xef\xbf\xbd\xff\xe5\xa5\xbd").1.counted(Event::Destroyed), 1);
+    }
+
+    #[test]
+    fn a_reserved_character_is_not_taken_for_a_byte() {
+        assert_eq!(decode(Invalid::Escape, "\u{10ff41}".as_bytes()).0.unwrap(), "\u{10ff41}");
+        assert_eq!(decode(Invalid::Escape, b"\xf4\x8f\xbd\x81\xff").0.unwrap(), "<f4><8f><bd><81><ff>");
+    }
+}

@@ -1,0 +1,138 @@
+//! The `encode` stage.
+
+use crate::Step;
+use hanpipe_charset::Encoding;
+use hanpipe_stage::{Context, Event, Reject};
+
+manual! {
+"Turns text into bytes. Without this stage the output is UTF-8.
+
+A character that would read back as another (¥ in Shift_JIS) is unmappable. `gb2312`, `ascii` and
+`latin1` mean exactly those sets. Otherwise the bytes are those of the WHATWG standard: € is 80 in
+GBK, and HKSCS codes below A140 are unmappable in Big5.
+
+| Option | Default | Meaning |
+|---|---|---|
+| `to` | `utf-8` | The output encoding. `utf-16` and `utf-32` are little-endian with a BOM, and `utf-8-sig` has one too. |
+| `unmappable` | `fail` | What becomes of a character that the encoding lacks: `fail`, `reject`, `replace` (`?`) or `drop`. |
+| `bom` | `false` | Starts each output with a byte order mark. |
+| `newline` | `keep` | The line end of each record: `keep`, `lf` or `crlf`. |"
+    #[serde(default)]
+    pub struct Encode {
+        pub to: Encoding,
+        pub unmappable: Unmappable,
+        pub bom: bool,
+        pub newline: Newline,
+    }
+}
+
+impl Default for Encode {
+    fn default() -> Self {
+        Self { to: Encoding::UTF_8, unmappable: Unmappable::Fail, bom: false, newline: Newline::Keep }
+    }
+}
+
+/// What becomes of a character that the output encoding lacks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Unmappable {
+    /// The input fails.
+    Fail,
+    /// The record goes to the rejects file.
+    Reject,
+    /// It becomes `?`.
+    Replace,
+    /// It is left out.
+    Drop,
+}
+
+/// The line end to write.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Newline {
+    /// That of the input.
+    Keep,
+    /// `\n`
+    Lf,
+    /// `\r\n`
+    Crlf,
+}
+
+impl Newline {
+    /// What to write for a line end of the input, which may be missing.
+    #[inline]
+    pub fn replacing(self, line_end: &[u8]) -> &[u8] {
+        match self {
+            Self::Lf if line_end.ends_with(b"\n") => b"\n",
+            Self::Crlf if line_end.ends_with(b"\n") => b"\r\n",
+            _ => line_end,
+        }
+    }
+}
+
+impl Encode {
+    /// The bytes that start an output, before [`Encoding::finish`]. The error says why there cannot be a BOM.
+    pub fn preamble(&self) -> Result<Vec<u8>, String> {
+        if !self.bom && !self.to.implies_bom() {
+            return Ok(Vec::new());
+        }
+        let bom = self.to.encode_one('\u{feff}').map(|bytes| bytes.to_vec());
+        bom.ok_or_else(|| format!("{} has no byte order mark; remove `bom`, or write utf-8", self.to))
+    }
+
+    /// Appends the bytes of `text`, as they are before [`Encoding::finish`].
+    pub fn text(&self, mut text: &str, out: &mut Vec<u8>, cx: &mut Context) -> Result<(), Reject> {
+        loop {
+            let mut rest = text[self.to.encode_held(text, out)..].chars();
+            let Some(ch) = rest.next() else { return Ok(()) };
+            text = rest.as_str();
+            out.extend(self.in_place_of(ch, cx)?.map(|ascii| ascii as u8));
+        }
+    }
+
+    /// Counts a character that the encoding lacks and returns what stands for it, or says why the record cannot go on.
+    pub fn in_place_of(&self, ch: char, cx: &mut Context) -> Result<Option<char>, Reject> {
+        cx.count(Event::Unmappable, 1);
+        let reason = || format!("{} has no U+{:04X} {ch:?}", self.to, u32::from(ch));
+        match self.unmappable {
+            Unmappable::Replace => Ok(Some('?')),
+            Unmappable::Drop => Ok(None),
+            Unmappable::Reject => Err(Reject::Record(reason())),
+            Unmappable::Fail => {
+                let ways_out = "add an entity-escape stage before encode, or set `unmappable` there";
+                Err(Reject::Fail(format!("{}; {ways_out}", reason())))
+            }
+        }
+    }
+}
+
+impl From<Encode> for Step {
+    fn from(options: Encode) -> Self {
+        Self::Encode(options)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn unmappable_characters_follow_the_policy() {
+        let encode = |unmappable| {
+            let (mut out, mut cx) = (Vec::new(), Context::default());
+            let result = Encode { to: Encoding::GBK, unmappable, ..Encode::default() }.text("a한好", &mut out, &mut cx);
+            result.map(|()| (out, cx.counted(Event::Unmappable)))
+        };
+        assert_eq!(encode(Unmappable::Replace), Ok((b"a?\xba\xc3".into(), 1)));
+        assert_eq!(encode(Unmappable::Drop), Ok((b"a\xba\xc3".into(), 1)));
+        assert_eq!(encode(Unmappable::Reject), Err(Reject::Record("gbk has no U+D55C '한'".into())));
+        assert!(matches!(encode(Unmappable::Fail), Err(Reject::Fail(reason)) if reason.contains("entity-escape")));
+    }
+
+    #[test]
+    fn only_unicode_has_a_bom() {
+        let preamble = |to| Encode { to, bom: true, ..Encode::default() }.preamble();
+        assert_eq!(preamble(Encoding::GB18030), Ok(vec![0x84, 0x31, 0x95, 0x33]));
+        assert!(preamble(Encoding::GBK).is_err());
+    }
+}

@@ -1,0 +1,90 @@
+//! The `map` stage.
+
+use crate::phrases::{Trie, Values, trigger_pair, user_table};
+use hanpipe_stage::{Build, Context, Editor, Hint, Outcome, Reject, Setup, Stage};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+manual! {
+"Replaces text by your own table, the longest match first.
+
+A replacement is not looked up again. Before `encode`, this fills gaps in a code table.
+
+| Option | Default | Meaning |
+|---|---|---|
+| `entries` | none | A table, such as `{ \"・\" = \"·\" }`. It wins over the files. |
+| `dictionary` | none | A list of UTF-8 files with a key, a tab and its replacement on each line. Lines that start with `# ` are comments. |"
+    #[derive(Default)]
+    #[serde(default)]
+    pub struct Map {
+        pub entries: BTreeMap<String, String>,
+        pub dictionary: Vec<PathBuf>,
+    }
+}
+
+impl Build for Map {
+    fn build(self, setup: &mut Setup) -> Result<Box<dyn Stage>, String> {
+        if self.entries.is_empty() && self.dictionary.is_empty() {
+            return Err("map needs `entries` or a `dictionary`".into());
+        }
+        Ok(Box::new(Mapper(user_table(&self.dictionary, &self.entries, Values::Whole, 0, setup)?)))
+    }
+}
+
+struct Mapper(Trie);
+
+/// The code points of a text, and what is left of it.
+#[derive(Clone)]
+struct Codes<'a>(std::str::Chars<'a>);
+
+impl Iterator for Codes<'_> {
+    type Item = u32;
+
+    #[inline]
+    fn next(&mut self) -> Option<u32> {
+        self.0.next().map(u32::from)
+    }
+}
+
+impl Stage for Mapper {
+    fn apply(&self, text: &str, out: &mut String, _: &mut Context) -> Result<Outcome, Reject> {
+        let mut editor = Editor::new(text, out);
+        let mut rest = Codes(text.chars());
+        let position = |rest: &Codes| text.len() - rest.0.as_str().len();
+        loop {
+            let start = position(&rest);
+            let Some(code) = rest.next() else { return Ok(editor.finish()) };
+            if let Some(value) = self.0.longest(code, &mut rest) {
+                editor
+                    .replace(start..position(&rest))
+                    .extend(value.codes().iter().filter_map(|&code| char::from_u32(code)));
+            }
+        }
+    }
+
+    fn hint(&self, _: char) -> Hint {
+        Hint::Alone
+    }
+
+    fn trigger_pairs(&self) -> Vec<[char; 2]> {
+        self.0.phrases().map(|(key, _)| trigger_pair(&key, 0)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::{check, try_stage};
+
+    #[test]
+    fn the_longest_match_wins_once() {
+        let entries = "entries = { a = 'b', b = 'c', abc = '', 'ab𠮷d' = 'X', '😀' = ':)' }";
+        check("map", entries, &[("ab abc ab𠮷 ab𠮷d", "bc  bc𠮷 X"), ("a😀", "b:)")]);
+    }
+
+    #[test]
+    fn useless_tables_are_refused() {
+        for options in ["", "entries = { '' = 'x' }", "dictionary = ['missing.txt']"] {
+            assert!(try_stage("map", options, "utf-8").is_err(), "{options}");
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! Longest-match lookup over code points, in three flat arrays, so that the build script can bake one into the binary.
+
+use std::borrow::Cow;
+
+/// Codes from here up are not characters, and match nothing.
+pub const NOT_A_CHAR: u32 = 0x11_0000;
+
+const PAGE: usize = 64;
+const PAGES: usize = 0x10000 / PAGE;
+/// The parent of first characters beyond the BMP. Any other first character is its own node number.
+const ROOT: u32 = u32::MAX;
+/// Marks a value that is an offset in `texts`. Any other is one code plus 1, or 0 for none.
+const STORED: u32 = 1 << 31;
+
+/// A value, and a bit for the low five bits of each character that may follow.
+type Node = [u32; 2];
+
+pub struct Trie {
+    /// The node offset of each page of the BMP, then the nodes of first characters.
+    pub roots: Cow<'static, [u32]>,
+    /// A hash table of the other nodes, four words each: parent, character plus 1, node.
+    pub edges: Cow<'static, [u32]>,
+    /// Longer values, each after its length.
+    pub texts: Cow<'static, [u32]>,
+}
+
+/// The replacement for a key.
+#[derive(Clone, Copy)]
+pub enum Value<'a> {
+    One(u32),
+    Many(&'a [u32]),
+}
+
+impl Value<'_> {
+    #[inline]
+    pub fn codes(&self) -> &[u32] {
+        match self {
+            Self::One(code) => std::slice::from_ref(code),
+            Self::Many(codes) => codes,
+        }
+    }
+}
+
+impl Trie {
+    /// Of entries with the same key, the last wins. Keys are not empty.
+    pub fn new(entries: &[(&str, Vec<u32>)]) -> Self {
+        let most_edges: usize =
+            entries.iter().map(|(key, _)| key.chars().count() - usize::from(key < &"\u{10000}")).sum();
+        let (roots, edges) = (vec![0; PAGES + 2 * PAGE], vec![0; 4 * (most_edges + most_edges / 4 + 1)]);
+        let mut trie = Self { roots: roots.into(), edges: edges.into(), texts: Vec::new().into() };
+        for (key, codes) in entries {
+            trie.insert(key, codes);
+        }
+        trie
+    }
+
+    fn insert(&mut self, key: &str, codes: &[u32]) {
+        let value = match *codes {
+            [code] => code + 1,
+            _ => {
+                let texts = self.texts.to_mut();
+                texts.extend([codes.len() as u32].iter().chain(codes));
+                STORED | (texts.len() - codes.len() - 1) as u32
+            }
+        };
+        let mut parent = ROOT;
+        let mut key = key.chars().map(u32::from).peekable();
+        while let Some(code) = key.next() {
+            let node = if parent == ROOT && code < 0x10000 {
+                let (page, roots) = (code as usize / PAGE, self.roots.to_mut());
+                if roots[page] == 0 {
+                    roots[page] = ((roots.len() - PAGES) / 2) as u32;
+                    roots.resize(roots.len() + 2 * PAGE, 0);
+                }
+                parent = code;
+                let at = PAGES + 2 * (roots[page] as usize + code as usize % PAGE);
+                &mut roots[at..at + 2]
+            } else {
+                let slot = self.slot(parent, code);
+                let edge = &mut self.edges.to_mut()[4 * slot..4 * slot + 4];
+                (edge[0], edge[1], parent) = (parent, code + 1, NOT_A_CHAR + slot as u32);
+                &mut edge[2..]
+            };
+            match key.peek() {
+                Some(next) => node[1] |= 1 << (next % 32),
+                None => node[0] = value,
+            }
+        }
+    }
+
+    /// The slot of an edge, or the empty one where it would go.
+    #[inline]
+    fn slot(&self, parent: u32, code: u32) -> usize {
+        let edges = self.edges.as_chunks::<4>().0;
+        let hash = (u64::from(parent) << 32 | u64::from(code)).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32;
+        let mut slot = ((hash * edges.len() as u64) >> 32) as usize;
+        while edges[slot][1] != 0 && edges[slot][..2] != [parent, code + 1] {
+            slot = if slot + 1 == edges.len() { 0 } else { slot + 1 };
+        }
+        slot
+    }
+
+    #[inline]
+    fn child(&self, parent: u32, code: u32) -> (u32, Node) {
+        let slot = self.slot(parent, code);
+        let [_, _, node @ ..] = self.edges.as_chunks::<4>().0[slot];
+        (NOT_A_CHAR + slot as u32, node)
+    }
+
+    #[inline]
+    fn first(&self, code: u32) -> (u32, Node) {
+        match code {
+            0..0x10000 => {
+                let at = PAGES + 2 * (self.roots[code as usize / PAGE] as usize + code as usize % PAGE);
+                (code, [self.roots[at], self.roots[at + 1]])
+            }
+            0x10000..NOT_A_CHAR => self.child(ROOT, code),
+            _ => (0, [0, 0]),
+        }
+    }
+
+    #[inline]
+    fn value(&self, stored: u32) -> Option<Value<'_>> {
+        if stored & STORED == 0 {
+            return stored.checked_sub(1).map(Value::One);
+        }
+        let at = (stored - STORED) as usize;
+        Some(Value::Many(&self.texts[at + 1..][..self.texts[at] as usize]))
+    }
+
+    /// The value of the key that is just `code`.
+    #[inline]
+    pub fn single(&self, code: u32) -> Option<Value<'_>> {
+        self.value(self.first(code).1[0])
+    }
+
+    /// The value of the longest key that starts with `first` and goes on in `rest`, which is moved past it.
+    #[inline(always)]
+    pub fn longest<I: Iterator<Item = u32> + Clone>(&self, first: u32, rest: &mut I) -> Option<Value<'_>> {
+        let (mut parent, [mut best, mut followers]) = self.first(first);
+        let mut ahead = rest.clone();
+        while let Some(code) = ahead.next().filter(|code| followers >> (code % 32) & 1 != 0) {
+            let (child, [value, next_followers]) = self.child(parent, code);
+            if value != 0 {
+                (best, *rest) = (value, ahead.clone());
+            }
+            (parent, followers) = (child, next_followers);
+        }
+        self.value(best)
+    }
+
+    /// The keys of one character in the BMP, with their values.
+    pub fn singles(&self) -> impl Iterator<Item = (u32, Value<'_>)> {
+        let pages = (0..PAGES).filter(|&page| self.roots[page] != 0);
+        pages
+            .flat_map(|page| page * PAGE..(page + 1) * PAGE)
+            .filter_map(|code| Some((code as u32, self.single(code as u32)?)))
+    }
+
+    /// The keys of two or more characters, with their values.
+    pub fn phrases(&self) -> impl Iterator<Item = (Vec<u32>, Value<'_>)> {
+        let edges = self.edges.as_chunks::<4>().0;
+        edges.iter().filter(|edge| edge[0] != ROOT).filter_map(|&[mut parent, code, value, _]| {
+            let value = self.value(value)?;
+            let mut key = vec![code - 1];
+            while (NOT_A_CHAR..ROOT).contains(&parent) {
+                let edge = edges[(parent - NOT_A_CHAR) as usize];
+                key.push(edge[1] - 1);
+                parent = edge[0];
+            }
+            key.extend((parent != ROOT).then_some(parent));
+            key.reverse();
+            Some((key, value))
+        })
+    }
+}

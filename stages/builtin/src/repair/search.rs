@@ -1,0 +1,243 @@
+//! Finding the spans of a text that are likelier once a mistake is undone.
+
+use super::atoms::{Atom, Piece};
+use super::mistakes::Mistake;
+use super::suspects::Signs;
+use super::unread::Unreader;
+use hanpipe_charset::{Kind, Scorer, ascii_len};
+use std::ops::Range;
+
+/// A long text is searched this many characters at a time; what is found near a window's end is left to the next.
+const WINDOW: usize = 1024;
+const OVERLAP: usize = 128;
+/// Of a long run of ASCII, this many characters at each end are context enough.
+const CONTEXT: usize = 3;
+/// Bits for an end of a span that touches other non-ASCII text, since whole runs get garbled, not parts of them.
+const MID_RUN: f32 = 10.0;
+/// Bits for an end of a span beyond which there is other non-ASCII text.
+const MID_LINE: f32 = 2.0;
+/// Bits for a character that has lost a byte, or is U+FFFD: about what the lost one would have cost.
+const BROKEN: f32 = 13.0;
+/// Bits for a small letter after two capitals, which the model does not look back far enough to see.
+const AFTER_CAPITALS: f32 = 9.0;
+
+/// A part of the text and what it becomes.
+pub struct Span {
+    pub mistake: &'static Mistake,
+    /// Bits by which all of the mistake's spans in the window make the text likelier, beyond its margin.
+    gain: f32,
+    /// Each repaired character with the bytes of the text that it replaces, which may be none.
+    pub pieces: Vec<(Range<usize>, Piece)>,
+}
+
+impl Span {
+    pub fn range(&self) -> Range<usize> {
+        self.pieces[0].0.start..self.pieces[self.pieces.len() - 1].0.end
+    }
+}
+
+/// A part of a text as characters, without the middles of its ASCII runs.
+#[derive(Default)]
+struct Window {
+    /// The first is the character before the window, and the last is a line end.
+    chars: Vec<char>,
+    offsets: Vec<usize>,
+    /// The cost of the characters before each, as they are.
+    costs: Vec<f32>,
+    /// The first and last character that is not ASCII.
+    extent: Range<usize>,
+}
+
+impl Window {
+    fn fill(&mut self, text: &str, mut at: usize) {
+        let Self { chars, offsets, costs, extent } = self;
+        chars.clear();
+        offsets.clear();
+        costs.clear();
+        chars.push(text[..at].chars().next_back().unwrap_or('\n'));
+        offsets.push(at);
+        let mut ascii_run = 0;
+        while let Some(ch) = text[at..].chars().next().filter(|_| chars.len() < WINDOW) {
+            chars.push(ch);
+            offsets.push(at);
+            at += ch.len_utf8();
+            ascii_run = if ch.is_ascii() { ascii_run + 1 } else { 0 };
+            if ascii_run == CONTEXT + 1 {
+                at += ascii_len(&text.as_bytes()[at..]).saturating_sub(CONTEXT);
+            }
+        }
+        chars.push('\n');
+        offsets.push(at);
+        let mut scorer = Scorer::default();
+        scorer.skip_to(chars[0]);
+        costs.extend([0.0, 0.0]);
+        costs.extend(chars[1..].iter().map(|&ch| {
+            // U+FFFD says nothing for or against the text around it.
+            if ch == char::REPLACEMENT_CHARACTER {
+                push_broken(&mut scorer, ' ')
+            } else {
+                scorer.push(ch)
+            }
+            scorer.cost()
+        }));
+        let is_foreign = |ch: &char| !ch.is_ascii();
+        *extent = chars.iter().position(is_foreign).unwrap_or(0)..chars.iter().rposition(is_foreign).unwrap_or(0);
+    }
+
+    /// Bits for a span's end beside `chars[neighbour]`.
+    fn edge(&self, neighbour: usize, has_more: bool) -> f32 {
+        let touches = (Kind::LatinLower..=Kind::Hangul).contains(&Kind::of(self.chars[neighbour]));
+        if touches { MID_RUN } else { f32::from(has_more) * MID_LINE }
+    }
+}
+
+fn push_broken(scorer: &mut Scorer, like: char) {
+    scorer.add(BROKEN);
+    scorer.skip_to(like);
+}
+
+/// A span that is still growing.
+#[derive(Clone, Copy)]
+struct Open {
+    scorer: Scorer,
+    /// Its gain at a position is this, plus the window's cost there, less its own.
+    base: f32,
+    /// Its last step in the trail.
+    last: usize,
+}
+
+/// An atom on some path, after the step `previous`.
+struct Step {
+    previous: usize,
+    start: usize,
+    starts_span: bool,
+}
+
+const NO_STEP: usize = usize::MAX;
+
+#[derive(Default)]
+struct Search {
+    window: Window,
+    atom: Atom,
+    trail: Vec<Step>,
+    /// The best growing span that reaches each position.
+    open: Vec<Option<Open>>,
+}
+
+impl Search {
+    /// Adds the spans that together gain the most under `mistake`.
+    fn run(&mut self, mistake: &'static Mistake, spans: &mut Vec<Span>) {
+        let Self { window, atom, trail, open } = self;
+        let (unreader, chars) = (Unreader::of(mistake.read), &window.chars);
+        trail.clear();
+        open.clear();
+        open.resize(chars.len() + 1, None);
+        // The gain of the best spans that have ended, and their last step.
+        let mut closed = (0.0, NO_STEP);
+        for at in 1..chars.len() {
+            let gain_at = |path: &Open, at: usize| path.base + window.costs[at] - path.scorer.cost();
+            let keep_best = |slot: &mut Option<Open>, path: Open, at| {
+                if slot.as_ref().is_none_or(|rival| gain_at(rival, at) < gain_at(&path, at)) {
+                    *slot = Some(path);
+                }
+            };
+            let (ch, current, before) = (chars[at], open[at], closed);
+            let is_atom =
+                (!ch.is_ascii() || (ch == '?' && current.is_some())) && atom.read(mistake, unreader, chars, at);
+            if let Some(mut path) = current {
+                // A span may end before any character, and goes on over ASCII.
+                path.scorer.push(ch);
+                let gain = gain_at(&path, at + 1) - window.edge(at, at <= window.extent.end);
+                if gain > closed.0 {
+                    closed = (gain, path.last);
+                }
+                if ch.is_ascii() {
+                    keep_best(&mut open[at + 1], path, at + 1);
+                }
+            }
+            if !is_atom {
+                continue;
+            }
+            let fresh_gain = before.0 - mistake.margin - window.edge(at - 1, at > window.extent.start);
+            let (mut path, starts_span) = match current {
+                Some(path) if gain_at(&path, at) >= fresh_gain => (path, false),
+                _ => {
+                    let mut scorer = mistake.written.scorer();
+                    scorer.skip_to(chars[at - 1]);
+                    (Open { base: fresh_gain - window.costs[at] + scorer.cost(), scorer, last: before.1 }, true)
+                }
+            };
+            score_atom(atom, &chars[..at], &mut path.scorer);
+            trail.push(Step { previous: path.last, start: at, starts_span });
+            path.last = trail.len() - 1;
+            keep_best(&mut open[at + atom.len], path, at + atom.len);
+        }
+        self.collect(mistake, closed, spans);
+    }
+
+    fn collect(&mut self, mistake: &'static Mistake, (gain, mut last): (f32, usize), spans: &mut Vec<Span>) {
+        let mut pieces = Vec::new();
+        while let Some(step) = self.trail.get(last) {
+            self.atom.read(mistake, Unreader::of(mistake.read), &self.window.chars, step.start);
+            let (start, end) = (self.window.offsets[step.start], self.window.offsets[step.start + self.atom.len]);
+            let ranges = |index| if index == 0 { start..end } else { end..end };
+            pieces.extend(self.atom.pieces.iter().enumerate().rev().map(|(index, &piece)| (ranges(index), piece)));
+            if step.starts_span {
+                pieces.reverse();
+                spans.push(Span { mistake, gain, pieces: std::mem::take(&mut pieces) });
+            }
+            last = step.previous;
+        }
+    }
+}
+
+#[inline]
+fn score_atom(atom: &Atom, before: &[char], scorer: &mut Scorer) {
+    scorer.add(atom.doubt);
+    for &piece in &atom.pieces {
+        match piece {
+            Piece::Broken([0xE3..=0xED, ..], _) => push_broken(scorer, '龘'),
+            Piece::Broken(..) | Piece::Char(char::REPLACEMENT_CHARACTER) => push_broken(scorer, ' '),
+            // Editors put a BOM before the first line, and a second layer of UTF-8 is full of C1 controls.
+            Piece::Char('\u{feff}' | '\u{80}'..='\u{9f}') => push_broken(scorer, ' '),
+            Piece::Char(ch) => {
+                if matches!(before, [.., 'A'..='Z', 'A'..='Z']) && ch.is_lowercase() && ch != 'ß' {
+                    scorer.add(AFTER_CAPITALS);
+                }
+                scorer.push(ch);
+            }
+        }
+    }
+}
+
+/// The spans to replace in one layer, in order. Where mistakes compete for a part, the one that gains most has it.
+pub fn best_spans(text: &str, signs: Signs) -> Vec<Span> {
+    thread_local!(static SEARCH: std::cell::RefCell<Search> = Default::default());
+    let (mut chosen, mut at) = (Vec::<Span>::new(), 0);
+    while at < text.len() && signs.mistakes().next().is_some() {
+        let mut spans = Vec::new();
+        let limit = SEARCH.with_borrow_mut(|search| {
+            search.window.fill(text, at);
+            let offsets = &search.window.offsets;
+            let end = offsets[offsets.len() - 1];
+            let limit = if end == text.len() { end } else { offsets[WINDOW - OVERLAP] };
+            let signs = if at == 0 && end == text.len() { signs } else { Signs::of(&text[at..end]) };
+            signs.mistakes().for_each(|mistake| search.run(mistake, &mut spans));
+            limit
+        });
+        spans.sort_by(|a, b| b.gain.total_cmp(&a.gain));
+        let first_new = chosen.len();
+        for mut span in spans {
+            let range = span.range();
+            let overlaps = |other: &Span| other.range().start < range.end && range.start < other.range().end;
+            let first_beyond = span.pieces.iter().position(|(range, _)| range.start >= limit && !range.is_empty());
+            span.pieces.truncate(first_beyond.unwrap_or(usize::MAX));
+            if !span.pieces.is_empty() && !chosen[first_new..].iter().any(overlaps) {
+                chosen.push(span);
+            }
+        }
+        chosen[first_new..].sort_by_key(|span| span.range().start);
+        at = chosen.last().map_or(limit, |span| span.range().end.max(limit));
+    }
+    chosen
+}

@@ -1,0 +1,91 @@
+//! The bytes that a misread character came from.
+//!
+//! Encoding the character will not do: an encoder picks one of two codes, and refuses some that decoders accept.
+
+use hanpipe_charset::{Encoding, Family};
+use rustc_hash::FxHashMap;
+use std::sync::OnceLock;
+
+/// One or two bytes, the first in the high half; a single byte is below 100 hex. 0 is none.
+pub type Code = u16;
+
+pub struct Unreader {
+    /// The usual code of each BMP character.
+    usual: Box<[Code]>,
+    /// A second code for some, and the only one for characters beyond the BMP.
+    other: FxHashMap<char, Code>,
+}
+
+/// GB18030-2022 gave characters to these codes. Windows and Python still read them as private use.
+const GBK_PRIVATE_USE: [(u32, Code, u16); 14] = [
+    (0xE5E5, 0xA3A0, 1),
+    (0xE76C, 0xA2E3, 1),
+    (0xE78D, 0xA6D9, 7),
+    (0xE794, 0xA6EC, 2),
+    (0xE796, 0xA6F3, 1),
+    (0xE7C7, 0xA8BC, 1),
+    (0xE7C8, 0xA8BF, 1),
+    (0xE7E7, 0xA989, 13),
+    (0xE81E, 0xFE59, 1),
+    (0xE826, 0xFE61, 1),
+    (0xE82B, 0xFE66, 2),
+    (0xE832, 0xFE6D, 1),
+    (0xE843, 0xFE7E, 1),
+    (0xF8F5, 0x00FF, 1),
+];
+
+impl Unreader {
+    pub fn of(read: Encoding) -> &'static Self {
+        static ALL: [OnceLock<Unreader>; Encoding::COUNT] = [const { OnceLock::new() }; _];
+        ALL[read.index()].get_or_init(|| Self::new(read))
+    }
+
+    fn new(read: Encoding) -> Self {
+        let mut this = Self { usual: bytemuck::zeroed_slice_box(0x10000), other: FxHashMap::default() };
+        let pairs = (0x8140..0xFEFF).filter(|_| read.family() != Family::SingleByte);
+        for code in (0x80..=0xFF).chain(pairs) {
+            let bytes = Code::to_be_bytes(code);
+            let bytes = &bytes[usize::from(code < 0x100)..];
+            if let Some(found) = read.decode_one(bytes).filter(|found| found.len == bytes.len() && found.mark.is_none())
+            {
+                this.add(found.ch.into(), code);
+            }
+        }
+        match read.family() {
+            Family::Gb => {
+                for (first, code, count) in GBK_PRIVATE_USE {
+                    (0..count).for_each(|step| this.add(first + u32::from(step), code + step));
+                }
+            }
+            Family::Big5 => {
+                let in_rows = |codes: std::ops::RangeInclusive<Code>| {
+                    codes.filter(|code| matches!(code & 0xFF, 0x40..=0x7E | 0xA1..=0xFE))
+                };
+                let private =
+                    [0xFA40..=0xFEFE, 0x8E40..=0xA0FE, 0x8140..=0x8DFE, 0xC6A1..=0xC8FE].into_iter().flat_map(in_rows);
+                (0xE000..).zip(private).chain([(0x80, 0x80), (0xF8F8, 0xFF)]).for_each(|(ch, code)| this.add(ch, code));
+            }
+            Family::ShiftJis => (0xF8F0..).zip([0xA0, 0xFD, 0xFE, 0xFF]).for_each(|(ch, code)| this.add(ch, code)),
+            _ => (0x80..0xA0).for_each(|byte| this.add(byte.into(), byte)),
+        }
+        this
+    }
+
+    fn add(&mut self, ch: u32, code: Code) {
+        match self.usual.get_mut(ch as usize) {
+            Some(usual) if *usual == 0 || *usual == code => *usual = code,
+            _ => drop(self.other.entry(char::from_u32(ch).unwrap_or_default()).or_insert(code)),
+        }
+    }
+
+    /// The code of a character that is not ASCII.
+    #[inline]
+    pub fn code(&self, ch: char) -> Option<Code> {
+        self.usual.get(ch as usize).or_else(|| self.other.get(&ch)).copied().filter(|&code| code != 0)
+    }
+
+    /// Another code that is read as the same character.
+    pub fn other_code(&self, ch: char) -> Option<Code> {
+        self.other.get(&ch).copied()
+    }
+}
