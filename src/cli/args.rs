@@ -1,0 +1,155 @@
+//! The command line's grammar and help.
+
+use crate::{DamageLimit, Encoding, Format};
+use clap::{Args, Parser};
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+/// Normalizes text that mixes GBK, Big5 and UTF-8 line by line, and loses nothing
+#[derive(Parser)]
+#[command(
+    name = "hanpipe",
+    bin_name = "hanpipe",
+    version,
+    after_help = "\
+Examples:
+  hanpipe run to-utf8 app.log               any mix of encodings to UTF-8
+  hanpipe run gbi dumps/ -o clean/          a whole folder to Simplified Chinese in GBK
+  hanpipe detect app.log                    which encodings are in it?
+  hanpipe explain '鏂囨。'                  why does it look like this?
+  hanpipe init gbi && hanpipe run app.log   start a pipeline.toml of your own
+
+Exit status: 0 done, 1 the run failed, 2 bad usage or pipeline."
+)]
+pub enum Command {
+    /// Run a pipeline over files, folders or standard input
+    #[command(after_help = format!("\
+Presets: {}
+
+Examples:
+  hanpipe run to-utf8 app.log -o app.utf8.log
+  hanpipe run pipeline.toml 'dumps/**/*.log.gz' -o clean/ --report report.json
+  tail -f app.log | hanpipe run to-utf8", crate::preset_names().collect::<Vec<_>>().join(", ")))]
+    Run {
+        /// A pipeline file, or a preset's name
+        #[arg(default_value = "pipeline.toml")]
+        pipeline: PathBuf,
+        #[command(flatten)]
+        job: JobArgs,
+    },
+    /// Change only the encoding, like iconv
+    #[command(
+        after_help = "Examples:\n  hanpipe convert app.log\n  hanpipe convert -f big5 -t utf-8-sig old.csv -o excel.csv"
+    )]
+    Convert {
+        /// The input's encoding [default: detected for each line]
+        #[arg(short, long, value_name = "ENCODING")]
+        from: Option<Encoding>,
+        /// The output's encoding
+        #[arg(short, long, value_name = "ENCODING", default_value = "utf-8")]
+        to: Encoding,
+        #[command(flatten)]
+        job: JobArgs,
+    },
+    /// Show each encoding's share of the lines, and any damage
+    #[command(after_help = "Examples:\n  hanpipe detect dumps/\n  hanpipe detect --lines --json app.log")]
+    Detect(DetectArgs),
+    /// Show why a text looks as it does, and what a pipeline does to it
+    #[command(after_help = "\
+Examples:
+  hanpipe explain '娴嬭瘯鎶ュ憡'
+  hanpipe explain --hex 'cd bc c6 ac'
+  hanpipe explain -p gbi --file app.log --line 17")]
+    Explain(ExplainArgs),
+    /// Validate pipelines, and run their [[test]] tables
+    Check {
+        /// Pipeline files, or presets' names
+        #[arg(default_value = "pipeline.toml")]
+        pipelines: Vec<PathBuf>,
+    },
+    /// List the stages, or describe one
+    Stages {
+        /// The stage to describe
+        #[arg(value_name = "TYPE")]
+        name: Option<String>,
+        /// Describe them all, as one Markdown page
+        #[arg(long, conflicts_with = "name")]
+        markdown: bool,
+    },
+    /// Write a pipeline.toml to start from
+    Init {
+        /// The preset to copy
+        #[arg(default_value = "to-utf8")]
+        preset: String,
+    },
+    /// Print a completion script for a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(Args)]
+pub struct JobArgs {
+    /// Files, folders, globs, or - for standard input [default: the pipeline's paths, else standard input]
+    #[arg(value_name = "INPUT")]
+    pub inputs: Vec<PathBuf>,
+    /// A file that joins the inputs, or a folder/ that mirrors them; .gz and .zst are compressed [default: standard output]
+    #[arg(short, long, value_name = "FILE|DIR/")]
+    pub output: Option<PathBuf>,
+    /// Keep rejected records here, as JSON lines
+    #[arg(long, value_name = "FILE")]
+    pub rejects: Option<PathBuf>,
+    /// Write the counts of each input here, as JSON
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<PathBuf>,
+    /// The kind of records [default: the pipeline's, else auto]
+    #[arg(long)]
+    pub format: Option<Format>,
+    /// The number of workers [default: one for each core]
+    #[arg(long, value_name = "N")]
+    pub threads: Option<NonZeroUsize>,
+    /// Leave out each input whose output exists, to resume a run
+    #[arg(long)]
+    pub skip_existing: bool,
+    /// Fail if more records than this are damaged
+    #[arg(long, value_name = "N|P%")]
+    pub max_damaged: Option<DamageLimit>,
+    /// Print errors only
+    #[arg(short, long)]
+    pub quiet: bool,
+}
+
+#[derive(Args)]
+pub struct DetectArgs {
+    /// Files, folders, globs, or - for standard input
+    #[arg(value_name = "INPUT", default_value = "-")]
+    pub inputs: Vec<PathBuf>,
+    /// Show every line, with its encoding and a confidence
+    #[arg(long)]
+    pub lines: bool,
+    /// Write JSON; with --lines, an object for each line
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+#[command(group(clap::ArgGroup::new("subject").required(true)))]
+pub struct ExplainArgs {
+    /// The text
+    #[arg(group = "subject")]
+    pub text: Option<OsString>,
+    /// Bytes in hexadecimal, instead
+    #[arg(long, group = "subject")]
+    pub hex: Option<String>,
+    /// A file, instead
+    #[arg(long, group = "subject", requires = "line")]
+    pub file: Option<PathBuf>,
+    /// The line of that file, from 1
+    #[arg(long, value_name = "N", requires = "file")]
+    pub line: Option<std::num::NonZeroU64>,
+    /// A pipeline file or a preset, to show what each stage changes
+    #[arg(short, long, default_value = "to-utf8")]
+    pub pipeline: PathBuf,
+}

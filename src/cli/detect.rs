@@ -1,0 +1,120 @@
+//! `hanpipe detect`.
+
+use super::args::DetectArgs;
+use super::summary::{counted, events};
+use super::{lines, print, stdout_failure};
+use crate::engine::{self, Lane, Settings};
+use crate::error::Printable;
+use crate::files::{Found, WriterSink, find, thread_count};
+use crate::{Control, Error, Format, InputReport, Pipeline, Report};
+use indicatif::HumanCount;
+use serde_json::json;
+use std::io::{self, BufWriter, Write};
+use std::ops::ControlFlow;
+use std::path::Path;
+
+pub fn detect(args: &DetectArgs) -> Result<(), Error> {
+    let (pipeline, found) = (Pipeline::builder().build()?, find(Path::new(""), &args.inputs, None));
+    let report = if args.lines { each_line(&pipeline, found, args.json) } else { shares(&pipeline, found, args.json)? };
+    if report.errors().next().is_some() { Err(Error::Failed(report.into())) } else { Ok(()) }
+}
+
+fn shares(pipeline: &Pipeline, found: Vec<Found>, as_json: bool) -> Result<Report, Error> {
+    let control = Control::default();
+    let settings = Settings {
+        threads: thread_count(None),
+        counts_changes: false,
+        max_damaged: None,
+        rejects: None,
+        control: &control,
+    };
+    let lane = |found: Found| {
+        let (inputs, sink) =
+            (vec![found.into_input(Format::Lines, &control)], Box::new(WriterSink(io::sink(), "nowhere")));
+        Lane { inputs, sink, compression: None, is_always_made: false }
+    };
+    let report = engine::run(&pipeline.plan, found.into_iter().map(lane).collect(), &settings)?;
+    if as_json {
+        print(format_args!("{:#}\n", json!({ "inputs": report.inputs.iter().map(to_json).collect::<Vec<_>>() })))?;
+    } else {
+        print(report.inputs.iter().filter(|input| input.error.is_none()).map(table).collect::<Vec<_>>().join("\n"))?;
+    }
+    Ok(report)
+}
+
+fn to_json(input: &InputReport) -> serde_json::Value {
+    let share = |(name, lines): (&&str, &crate::Count)| {
+        (
+            name.to_string(),
+            json!({ "lines": lines.count, "share": lines.count as f64 / input.records as f64, "first_line": lines.first_lines.first() }),
+        )
+    };
+    json!({
+        "name": input.name,
+        "skipped": input.skipped,
+        "error": input.error.as_ref().map(ToString::to_string),
+        "lines": input.records,
+        "encodings": input.encodings.iter().map(share).collect::<serde_json::Map<_, _>>(),
+        "damaged_lines": input.damaged_records,
+        "invalid_bytes": input.invalid_bytes,
+        "destroyed_characters": input.destroyed_characters,
+    })
+}
+
+fn table(input: &InputReport) -> String {
+    let name = Printable(&input.name);
+    if let Some(reason) = &input.skipped {
+        return format!("{name}: skipped, {reason}\n");
+    }
+    let damaged = if input.damaged_records.count == 0 {
+        "none".into()
+    } else {
+        HumanCount(input.damaged_records.count).to_string()
+    };
+    let mut text = format!("{name}: {}, {damaged} damaged\n", counted(input.records, "line"));
+    let mut encodings: Vec<_> = input.encodings.iter().collect();
+    encodings.sort_by_key(|(_, lines)| std::cmp::Reverse(lines.count));
+    if !encodings.is_empty() {
+        text += &format!("  {:14}{:>13}{:>8}{:>12}\n", "encoding", "lines", "share", "first line");
+    }
+    for (encoding, lines) in encodings {
+        let share = 100.0 * lines.count as f64 / input.records as f64;
+        text += &format!(
+            "  {encoding:14}{:>13}{share:>7.1}%{:>12}\n",
+            HumanCount(lines.count).to_string(),
+            lines.first_lines[0]
+        );
+    }
+    text.extend(events(std::slice::from_ref(input)).map(|line| format!("  {line}\n")));
+    text
+}
+
+fn each_line(pipeline: &Pipeline, found: Vec<Found>, as_json: bool) -> Report {
+    let (mut out, mut report) = (BufWriter::new(io::stdout().lock()), Report::default());
+    for found in found {
+        let (name, is_pipe, mut written) = (found.name(), found.size().is_none(), Ok(()));
+        let read = lines::for_each(&pipeline.plan, found, |line, bytes, guess| {
+            let (text, encoding) = (lines::shown(bytes, &guess.reading), guess.reading.to_string());
+            let confidence = (f64::from(guess.confidence) * 1000.0).floor() / 1000.0;
+            written = if as_json {
+                writeln!(
+                    out,
+                    "{}",
+                    json!({ "input": name, "line": line, "encoding": encoding, "confidence": confidence, "text": text })
+                )
+            } else {
+                writeln!(out, "{}:{line}\t{encoding}\t{confidence:.3}\t{}", Printable(&name), Printable(&text))
+            };
+            if is_pipe && written.is_ok() {
+                written = out.flush();
+            }
+            if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        });
+        report.inputs.push(InputReport { name, error: read.err(), ..InputReport::default() });
+        report.error = written.and_then(|()| out.flush()).err().map(stdout_failure);
+        if report.error.is_some() {
+            break;
+        }
+    }
+    report
+}

@@ -1,0 +1,50 @@
+//! Going through an input line by line, with each line's encoding.
+
+use crate::engine::End;
+use crate::files::Found;
+use crate::pipeline::Blocks;
+use crate::plan::Plan;
+use crate::{Control, Encoding, Error};
+use hanpipe_charset::{Guess, Reading};
+use std::ops::ControlFlow;
+
+/// The text of `line` without its line end, with `\xhh` for what does not decode.
+pub fn shown(line: &[u8], reading: &Reading) -> String {
+    let mut text = String::new();
+    reading
+        .decode(line, &mut text, &mut |invalid, text| text.extend(invalid.iter().map(|byte| format!("\\x{byte:02x}"))));
+    text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).into()
+}
+
+/// Calls `each` with every line's number, bytes and guess. For UTF-16 and UTF-32 the bytes are transcoded.
+pub fn for_each(
+    plan: &Plan,
+    found: Found,
+    mut each: impl FnMut(u64, &[u8], Guess) -> ControlFlow<()>,
+) -> Result<(), Error> {
+    let control = Control::default();
+    let input = found.into_input(plan.input.format, &control);
+    let reader = match (input.open)() {
+        Ok(reader) => reader,
+        Err(End::Failed(error)) => return Err(error),
+        Err(_) => return Ok(()),
+    };
+    let (mut blocks, mut number) = (Blocks::new(reader, input.name, input.format, input.if_binary), 0);
+    while blocks.advance(plan, number)? {
+        let Some((bytes, layout, guesses)) = blocks.current() else { continue };
+        let (mut guesses, mut start) = (guesses.iter().peekable(), 0);
+        for line in bytes.split_inclusive(|&byte| byte == b'\n') {
+            let unguessed = || Guess {
+                line: 0..0,
+                reading: Reading::Whole(layout.source.unwrap_or(Encoding::ASCII)),
+                confidence: 1.0,
+            };
+            let guess = guesses.next_if(|guess| guess.line.start == start).map_or_else(unguessed, Guess::clone);
+            (number, start) = (number + 1, start + line.len());
+            if each(number, line, guess).is_break() {
+                return Ok(());
+            }
+        }
+    }
+    Ok(())
+}

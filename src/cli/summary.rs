@@ -1,0 +1,71 @@
+//! A report in a few lines, for people.
+
+use crate::error::Printable;
+use crate::{Event, InputReport, Report};
+use indicatif::{DecimalBytes, HumanCount};
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+/// "1 line", "1,200 lines"
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
+}
+
+/// A line for each event that happened, with its first place.
+pub fn events(inputs: &[InputReport]) -> impl Iterator<Item = String> {
+    Event::ALL.into_iter().filter_map(move |event| {
+        let (noun, what) = match event {
+            Event::InvalidByte => ("byte", "did not decode"),
+            Event::Unmappable => ("character", "did not fit the output encoding"),
+            Event::Entity => ("character", "became entities"),
+            Event::Destroyed => ("character", "arrived destroyed (U+FFFD or 锟斤拷)"),
+            Event::Malformed => ("record", "did not parse"),
+            Event::Rejected => ("record", "went to the rejects file"),
+        };
+        let (first, line) = inputs.iter().find_map(|input| Some((input, input.count(event).first_lines.first()?)))?;
+        let total = inputs.iter().map(|input| input.count(event).count).sum();
+        let what = if total == 1 && event == Event::Entity { "became an entity" } else { what };
+        Some(format!("{} {what}, first at {}:{line}", counted(total, noun), Printable(&first.name)))
+    })
+}
+
+pub fn lines(report: &Report, bytes: u64, elapsed: Duration) -> Vec<String> {
+    let (resumed, skipped): (Vec<_>, Vec<_>) = report
+        .inputs
+        .iter()
+        .filter_map(|input| Some((&input.name, input.skipped.as_ref()?)))
+        .partition(|(_, why)| *why == crate::files::OUTPUT_EXISTS);
+    let mut lines: Vec<String> =
+        skipped.iter().map(|(name, why)| format!("skipped {}: {why}", Printable(name))).collect();
+    if !resumed.is_empty() {
+        lines.push(format!("skipped {} whose output exists", counted(resumed.len() as u64, "input")));
+    }
+    let failed = report.inputs.iter().filter(|input| input.error.is_some()).count();
+    if report.inputs.len() == 1 && failed == 1 && report.damaged_records() == 0 {
+        return lines;
+    }
+    let mut by_encoding = BTreeMap::new();
+    report
+        .inputs
+        .iter()
+        .flat_map(|input| &input.encodings)
+        .for_each(|(name, lines)| *by_encoding.entry(name).or_insert(0) += lines.count);
+    let mut by_encoding: Vec<_> = by_encoding.into_iter().collect();
+    by_encoding.sort_by_key(|&(_, lines)| Reverse(lines));
+    let encodings: Vec<_> = by_encoding.iter().map(|&(name, lines)| format!("{} {name}", HumanCount(lines))).collect();
+    let inputs = counted((report.inputs.len() - skipped.len() - resumed.len()) as u64, "input");
+    let failures = if failed > 0 { format!(" ({failed} failed)") } else { String::new() };
+    lines.push(format!(
+        "{} from {inputs}{failures}, {} in {:.2} s",
+        counted(report.records(), "record"),
+        DecimalBytes(bytes),
+        elapsed.as_secs_f64()
+    ));
+    lines.extend((!encodings.is_empty()).then(|| format!("  lines: {}", encodings.join(", "))));
+    lines.extend(
+        (report.damaged_records() > 0).then(|| format!("  {}", counted(report.damaged_records(), "damaged record"))),
+    );
+    lines.extend(events(&report.inputs).map(|line| format!("  {line}")));
+    lines
+}

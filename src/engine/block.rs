@@ -1,0 +1,275 @@
+//! Putting one block through the pipeline: on a kernel where that can do it, and on the record path where not.
+
+use crate::kernel::{Kernel, Progress, StopAt, TRACKED_STAGES};
+use crate::plan::Plan;
+use crate::record::csv::line_end;
+use crate::record::{ASCII_READING, Layout, Record, Refusal, Shape};
+use crate::report::Tally;
+use crate::{Error, RecordError};
+use hanpipe_builtin::encode::Newline;
+use hanpipe_charset::{Encoding, Family, Guess, Reading, utf16_32};
+use hanpipe_stage::{Context, Event, Reject};
+use std::ops::Range;
+
+#[derive(Clone, Copy)]
+pub struct Block<'a> {
+    pub bytes: &'a [u8],
+    pub layout: &'a Layout,
+    /// What detection made of the lines that are not ASCII.
+    pub guesses: &'a [Guess],
+    pub is_first: bool,
+    pub counts_changes: bool,
+    /// Whether there is a rejects file. If not, a rejected record ends the block.
+    pub keeps_rejects: bool,
+}
+
+/// Line numbers in here start from the block's first.
+#[derive(Default)]
+pub struct Processed {
+    pub tally: Tally,
+    /// With the original bytes of each.
+    pub rejected: Vec<(Refused, Vec<u8>)>,
+    /// The record at which the block ended early.
+    pub failure: Option<Refused>,
+}
+
+pub struct Refused {
+    pub line: u64,
+    pub stage: String,
+    pub reject: Reject,
+}
+
+impl Refused {
+    pub fn new(refusal: Refusal, line: u64) -> Self {
+        Self { line, stage: refusal.stage.into(), reject: refusal.reject }
+    }
+
+    pub fn into_error(self, input: &str, lines_before: u64) -> Error {
+        let (line, stage) = (lines_before + self.line, self.stage);
+        let error = RecordError { input: input.into(), line, stage, reason: self.reject.reason().into() };
+        if let Reject::Record(_) = self.reject { Error::Rejected(error) } else { Error::Record(error) }
+    }
+}
+
+/// Gives the line numbers of positions that never go back, counting each line feed once.
+#[derive(Default)]
+struct LineCounter {
+    at: usize,
+    feeds: u64,
+}
+
+impl LineCounter {
+    fn line_of(&mut self, bytes: &[u8], position: usize) -> u64 {
+        self.feeds += memchr::memchr_iter(b'\n', &bytes[self.at..position]).count() as u64;
+        self.at = position;
+        self.feeds + 1
+    }
+}
+
+impl Block<'_> {
+    /// Appends the block's output, as it is before [`Encoding::finish`].
+    pub fn process(&self, plan: &Plan, record: &mut Record, out: &mut Vec<u8>) -> Processed {
+        let tally = Tally::counting_changes_of(if self.counts_changes { plan.stages.len() } else { 0 });
+        let mut pass = Pass {
+            block: self,
+            plan,
+            record,
+            out,
+            guesses: self.guesses,
+            rows_to_skip: if self.is_first { self.layout.header_rows } else { 0 },
+            lines: LineCounter::default(),
+            processed: Processed { tally, ..Processed::default() },
+        };
+        let end = pass.run();
+        let mut processed = pass.processed;
+        record.release_if_large();
+        self.count_lines(end, &mut processed.tally);
+        processed
+    }
+
+    fn count_lines(&self, end: usize, tally: &mut Tally) {
+        let (bytes, mut lines) = (&self.bytes[..end], LineCounter::default());
+        let guesses = &self.guesses[..self.guesses.partition_point(|guess| guess.line.start < end)];
+        for same in guesses.chunk_by(|a, b| a.reading.encoding() == b.reading.encoding()) {
+            tally.add_lines(same[0].reading.encoding(), same.len() as u64, || lines.line_of(bytes, same[0].line.start));
+        }
+        tally.lines = lines.line_of(bytes, end) - u64::from(bytes.last().is_none_or(|&last| last == b'\n'));
+        let starts = [0].into_iter().chain(guesses.iter().map(|guess| guess.line.end));
+        let first_other =
+            || 1 + starts.zip(guesses).take_while(|(start, guess)| *start == guess.line.start).count() as u64;
+        tally.add_lines(self.layout.source.unwrap_or(Encoding::ASCII), tally.lines - guesses.len() as u64, first_other);
+        if self.layout.is_by_line() {
+            tally.records = tally.lines;
+        }
+    }
+}
+
+struct Pass<'a> {
+    block: &'a Block<'a>,
+    plan: &'a Plan,
+    record: &'a mut Record,
+    out: &'a mut Vec<u8>,
+    /// Those not yet passed.
+    guesses: &'a [Guess],
+    rows_to_skip: usize,
+    lines: LineCounter,
+    processed: Processed,
+}
+
+impl<'a> Pass<'a> {
+    /// Returns where it ended: at the block's end, or after the record that failed.
+    fn run(&mut self) -> usize {
+        let (Block { bytes, layout, counts_changes, .. }, plan) = (*self.block, self.plan);
+        let has_kernel = match layout.shape {
+            Shape::Lines | Shape::LinesOrJson => {
+                plan.input.fields.is_empty() && (!counts_changes || plan.stages.len() <= TRACKED_STAGES)
+            }
+            Shape::Table(_) => plan.stages.is_empty(),
+            Shape::Json | Shape::Malformed => false,
+        };
+        let is_by_record =
+            !layout.is_by_line() || plan.encode.newline != Newline::Keep || (counts_changes && !plan.stages.is_empty());
+        let (mut at, mut stretch_end, mut kernel) = (0, 0, None);
+        while at < bytes.len() {
+            if has_kernel && at >= stretch_end {
+                let encoding;
+                (encoding, stretch_end) = self.stretch(at);
+                kernel = plan.line_kernel(encoding);
+            }
+            if let Some(kernel) = kernel.filter(|_| !is_by_record && at < stretch_end) {
+                at = self.many_on_kernel(kernel, at..stretch_end);
+                if at == stretch_end {
+                    continue;
+                }
+            }
+            let (end, is_well_formed) = layout.record_end(bytes, at, false).unwrap_or((bytes.len(), true));
+            self.processed.tally.records += 1;
+            let kernel = kernel.filter(|_| is_by_record && is_well_formed && end <= stretch_end);
+            if !kernel.is_some_and(|kernel| self.one_on_kernel(kernel, at..end))
+                && !self.on_record_path(at..end, is_well_formed)
+            {
+                return end;
+            }
+            at = end;
+        }
+        at
+    }
+
+    #[inline]
+    fn pass_guesses_before(&mut self, at: usize) {
+        while let [passed, rest @ ..] = self.guesses
+            && passed.line.start < at
+        {
+            self.guesses = rest;
+        }
+    }
+
+    /// The encoding of the lines from `at` on, and where one with another reading starts.
+    fn stretch(&mut self, at: usize) -> (Encoding, usize) {
+        self.pass_guesses_before(at);
+        let first = self.guesses.first().map(|guess| guess.reading.encoding());
+        let encoding = self.block.layout.source.or(first).unwrap_or(Encoding::UTF_8);
+        let other =
+            self.guesses.iter().find(|guess| !matches!(guess.reading, Reading::Whole(whole) if whole == encoding));
+        (encoding, other.map_or(self.block.bytes.len(), |guess| guess.line.start))
+    }
+
+    #[inline]
+    fn convert(&mut self, kernel: &Kernel, range: Range<usize>) -> Progress {
+        let json = matches!(self.block.layout.shape, Shape::LinesOrJson) && !self.plan.stages.is_empty();
+        let stop_at = StopAt { json, entities: self.processed.tally.wants_entity_places() };
+        kernel.convert(self.plan, self.block.bytes, range, stop_at, self.out)
+    }
+
+    /// Returns the start of the first line that the kernel could not finish.
+    fn many_on_kernel(&mut self, kernel: &Kernel, lines: Range<usize>) -> usize {
+        let written = self.out.len();
+        let Progress { at: stop, mut entities, last_entity, .. } = self.convert(kernel, lines.clone());
+        let mut done = stop;
+        if stop < lines.end {
+            // A line feed is written for a line feed, and for nothing else.
+            let line_start =
+                |bytes: &[u8], from: usize| memchr::memrchr(b'\n', &bytes[from..]).map_or(from, |feed| from + feed + 1);
+            let kept = line_start(self.out, written);
+            done = line_start(&self.block.bytes[..stop], lines.start);
+            if entities > 0 && last_entity >= done {
+                entities -= self.convert(kernel, done..stop).entities;
+            }
+            self.out.truncate(kept);
+        }
+        self.processed.tally.add_entities(entities);
+        done
+    }
+
+    #[inline]
+    fn one_on_kernel(&mut self, kernel: &Kernel, record: Range<usize>) -> bool {
+        let (bytes, written) = (&self.block.bytes[record.clone()], self.out.len());
+        let body = bytes.strip_suffix(b"\n").map_or(bytes, |line| line.strip_suffix(b"\r").unwrap_or(line));
+        let progress = self.convert(kernel, record.start..record.start + body.len());
+        if progress.at < record.start + body.len() {
+            self.out.truncate(written);
+            return false;
+        }
+        self.out.extend_from_slice(self.plan.encode.newline.replacing(&bytes[body.len()..]));
+        self.processed.tally.add_entities(progress.entities);
+        self.processed.tally.add_changes(progress.changed.into());
+        true
+    }
+
+    fn decode(&mut self, record: Range<usize>) -> Result<(), Refusal<'a>> {
+        let (Block { bytes, layout, .. }, mut at) = (*self.block, record.start);
+        while at < record.end {
+            let end = if layout.is_by_line() {
+                record.end
+            } else {
+                line_end(&bytes[..record.end], at, false).unwrap_or(record.end)
+            };
+            self.pass_guesses_before(at);
+            let unguessed = layout.source.map_or(ASCII_READING, Reading::Whole);
+            let reading =
+                self.guesses.first().filter(|guess| guess.line.start == at).map_or(&unguessed, |guess| &guess.reading);
+            self.record.decode(self.plan, bytes, at..end, reading)?;
+            at = end;
+        }
+        Ok(())
+    }
+
+    /// False if the input fails here.
+    fn on_record_path(&mut self, range: Range<usize>, is_well_formed: bool) -> bool {
+        let (Block { bytes, layout, .. }, written) = (*self.block, self.out.len());
+        self.record.start(self.block.counts_changes);
+        let is_header = self.rows_to_skip > 0;
+        let shape = if is_well_formed || is_header { &layout.shape } else { &Shape::Malformed };
+        let rows_left = self.rows_to_skip.saturating_sub(1);
+        let result = self
+            .decode(range.clone())
+            .and_then(|()| self.record.finish(self.plan, shape, &mut self.rows_to_skip, self.out));
+        self.rows_to_skip = self.rows_to_skip.min(rows_left);
+        let Processed { tally, rejected, failure } = &mut self.processed;
+        let mut line = || self.lines.line_of(bytes, range.start);
+        let Err(refusal) = result else {
+            tally.add_events(&self.record.chain.cx, line);
+            tally.add_changes(self.record.chain.changed);
+            return true;
+        };
+        self.out.truncate(written);
+        let refused = Refused::new(refusal, line());
+        if !(self.block.keeps_rejects && matches!(refused.reject, Reject::Record(_))) {
+            *failure = Some(refused);
+            return false;
+        }
+        let mut cx = Context::default();
+        cx.count(Event::Rejected, 1);
+        tally.add_events(&cx, line);
+        rejected.push((refused, original_bytes(layout, &bytes[range])));
+        true
+    }
+}
+
+/// Undoes the transcoding of UTF-16 and UTF-32.
+pub fn original_bytes(layout: &Layout, record: &[u8]) -> Vec<u8> {
+    match layout.source {
+        Some(form) if form.family() == Family::Wide => utf16_32::original(form, record),
+        _ => record.into(),
+    }
+}

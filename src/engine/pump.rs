@@ -1,0 +1,69 @@
+//! Reading a pipe without waiting on it for long, so that `tail -f` shows lines as they come.
+
+use super::source::BLOCK;
+use crossbeam_channel::{Receiver, RecvTimeoutError};
+use std::io::{self, Cursor, ErrorKind, Read};
+use std::time::{Duration, Instant};
+
+/// A pipe that takes longer than this to bring a block is slow.
+const PATIENCE: Duration = Duration::from_millis(100);
+const CHUNK: usize = 64 << 10;
+
+/// Gives [`ErrorKind::WouldBlock`] when the pipe is slow. A fast pipe never does, so its blocks depend on its content alone.
+pub struct Pump {
+    chunks: Receiver<io::Result<Vec<u8>>>,
+    chunk: Cursor<Vec<u8>>,
+    /// When the bytes that may still be waiting began to come, and how many there are.
+    waiting: Option<(Instant, usize)>,
+}
+
+impl Pump {
+    /// A thread reads the pipe until it ends, or until the first read after the pump is dropped.
+    pub fn new<R: Read>(open: impl FnOnce() -> io::Result<R> + Send + 'static) -> io::Result<Self> {
+        let (sender, chunks) = crossbeam_channel::bounded(8);
+        let pump = move || -> io::Result<()> {
+            // Opening a FIFO waits for a writer, so that is done here too.
+            let (mut pipe, mut buffer) = match open() {
+                Ok(pipe) => (pipe, vec![0; CHUNK]),
+                Err(error) => return sender.send(Err(error)).map_err(io::Error::other),
+            };
+            loop {
+                match pipe.read(&mut buffer) {
+                    Ok(0) => return Ok(()),
+                    Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                    // Someone else has made the pipe non-blocking.
+                    Err(error) if error.kind() == ErrorKind::WouldBlock => std::thread::sleep(PATIENCE / 20),
+                    read => sender.send(read.map(|len| buffer[..len].to_vec())).map_err(io::Error::other)?,
+                }
+            }
+        };
+        std::thread::Builder::new().spawn(pump)?;
+        Ok(Self { chunks, chunk: Cursor::default(), waiting: None })
+    }
+}
+
+impl Read for Pump {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.chunk.position() == self.chunk.get_ref().len() as u64 {
+            if self.chunks.is_full() {
+                // The pipe has been waiting for us, so the time that has passed is not its fault.
+                self.waiting = None;
+            }
+            let since = self.waiting.map_or_else(Instant::now, |(since, _)| since);
+            let chunk = match self.chunks.recv_deadline(since + PATIENCE) {
+                Ok(chunk) => chunk?,
+                Err(RecvTimeoutError::Disconnected) => return Ok(0),
+                Err(RecvTimeoutError::Timeout) => {
+                    self.waiting = None;
+                    return Err(ErrorKind::WouldBlock.into());
+                }
+            };
+            self.waiting = match self.waiting {
+                Some((since, bytes)) if bytes + chunk.len() < BLOCK => Some((since, bytes + chunk.len())),
+                _ => Some((Instant::now(), 0)),
+            };
+            self.chunk = Cursor::new(chunk);
+        }
+        self.chunk.read(buffer)
+    }
+}

@@ -1,0 +1,231 @@
+//! Cutting an input into blocks of whole records.
+
+use super::compression::{Compression, Stream};
+use super::{End, IfBinary, sniff};
+use crate::plan::Plan;
+use crate::record::csv::LONGEST_QUOTE;
+use crate::record::{KEPT_CAPACITY, Layout};
+use crate::{Error, Format};
+use hanpipe_charset::{Encoding, Family, utf16_32};
+use std::io::{self, ErrorKind, Read};
+use std::sync::Arc;
+
+/// A block ends at the first record end from here on, so that cuts depend on the content alone.
+pub const BLOCK: usize = 256 << 10;
+/// What is read beyond that at first, in the hope that the last record ends there.
+const SLACK: usize = 1 << 10;
+
+/// Bytes in storage that stays initialised, so that it can be read into again at no cost.
+#[derive(Default)]
+pub struct Buffer {
+    storage: Vec<u8>,
+    len: usize,
+}
+
+impl Buffer {
+    pub fn bytes(&self) -> &[u8] {
+        &self.storage[..self.len]
+    }
+
+    fn clear(&mut self) {
+        self.len = 0;
+        if self.storage.len() > KEPT_CAPACITY {
+            self.storage = Vec::new();
+        }
+    }
+
+    fn room_up_to(&mut self, goal: usize) -> &mut [u8] {
+        if self.storage.is_empty() {
+            // Fresh zeroed memory costs nothing until it is touched, which matters for short inputs.
+            self.storage = vec![0; goal.max(BLOCK + SLACK)];
+        } else if self.storage.len() < goal {
+            self.storage.reserve_exact(goal - self.storage.len());
+            self.storage.resize(goal, 0);
+        }
+        &mut self.storage[self.len..goal]
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Filled {
+    Fully,
+    /// The input is slow, or has failed.
+    ForNow,
+    ToTheEnd,
+}
+
+pub struct Source<R> {
+    name: String,
+    format: Format,
+    if_binary: IfBinary,
+    stream: Stream<R>,
+    /// Bytes that come before the stream's, and how many of them are used.
+    pending: (Vec<u8>, usize),
+    /// For UTF-16 and UTF-32: the encoding, and the bytes that are not transcoded yet.
+    wide: Option<(Encoding, Vec<u8>)>,
+    has_ended: bool,
+    /// Set when the look at the first bytes has waited already, so that the first block does not wait again.
+    is_slow: bool,
+    failure: Option<io::Error>,
+    layout: Option<Arc<Layout>>,
+}
+
+impl<R: Read> Source<R> {
+    pub fn new(reader: R, name: String, format: Format, if_binary: IfBinary) -> Self {
+        let stream = Stream::Plain(reader);
+        Self {
+            name,
+            format,
+            if_binary,
+            stream,
+            pending: (Vec::new(), 0),
+            wide: None,
+            has_ended: false,
+            is_slow: false,
+            failure: None,
+            layout: None,
+        }
+    }
+
+    /// Known once a block is not empty.
+    pub fn layout(&self) -> Option<&Arc<Layout>> {
+        self.layout.as_ref()
+    }
+
+    /// Puts the next block in `buffer`, and says how the input ends if it is the last. From a slow input it may be empty.
+    pub fn next_block(&mut self, plan: &Plan, buffer: &mut Buffer) -> Option<End> {
+        buffer.clear();
+        let layout = match self.layout.clone().map_or_else(|| self.start(plan, buffer), |known| Ok(Some(known))) {
+            Ok(Some(layout)) => layout,
+            not_started => {
+                self.unread(buffer, 0);
+                return not_started.err();
+            }
+        };
+        let (max_record, mut goal, mut whole) = (plan.input.max_record, BLOCK + SLACK, 0);
+        let lookahead = if layout.is_by_line() { 0 } else { LONGEST_QUOTE };
+        let end = 'reading: loop {
+            let filled = self.fill(buffer, goal);
+            let bytes = buffer.bytes();
+            if whole == 0 && layout.is_by_line() && max_record >= BLOCK {
+                whole = memchr::memrchr(b'\n', &bytes[..bytes.len().min(BLOCK - 1)]).map_or(0, |feed| feed + 1);
+            }
+            while whole < bytes.len().min(BLOCK) {
+                match layout.record_end(bytes, whole, filled != Filled::ToTheEnd) {
+                    Some((end, _))
+                        if bytes[whole..end].strip_suffix(b"\n").map_or(end - whole, <[u8]>::len) <= max_record =>
+                    {
+                        whole = end
+                    }
+                    None if bytes.len() - whole <= max_record.saturating_add(lookahead) => break,
+                    _ => break 'reading Some(End::TooLong),
+                }
+            }
+            match filled {
+                Filled::ToTheEnd if whole == bytes.len() => break Some(End::Done),
+                _ if whole >= BLOCK => break None,
+                Filled::ForNow => break self.failed(),
+                _ => {
+                    goal =
+                        (goal + (goal - whole).max(4 * SLACK)).min((whole + lookahead + 1).saturating_add(max_record))
+                }
+            }
+        };
+        self.unread(buffer, whole);
+        end
+    }
+
+    fn failed(&mut self) -> Option<End> {
+        self.failure.take().map(|error| End::Failed(Error::io("read", &self.name, error)))
+    }
+
+    /// Looks at the first bytes, and leaves them in `buffer`. `None` if they have not come yet.
+    fn start(&mut self, plan: &Plan, buffer: &mut Buffer) -> Result<Option<Arc<Layout>>, End> {
+        let filled = self.fill(buffer, BLOCK);
+        if let (Some(compression), Stream::Plain(_)) = (Compression::of_content(buffer.bytes()), &self.stream) {
+            self.failure = self.stream.decompress(compression, buffer.bytes().into()).err().or(self.failure.take());
+            (buffer.len, self.has_ended) = (0, false);
+            return self.start(plan, buffer);
+        }
+        let is_waiting = filled == Filled::ForNow && self.failure.is_none();
+        if filled == Filled::ForNow && !buffer.bytes().contains(&b'\n') {
+            return self.failed().map_or(Ok(None), Err);
+        }
+        let source = match &self.wide {
+            Some((form, _)) => Some(*form),
+            None => sniff::source_encoding(buffer.bytes(), plan.decode.from, self.if_binary, &self.name)?,
+        };
+        if let Some(form) = source.filter(|source| source.family() == Family::Wide && self.wide.is_none()) {
+            self.wide = Some((form, buffer.bytes().into()));
+            buffer.len = 0;
+            self.transcode();
+            if is_waiting { self.take_pending(buffer, BLOCK) } else { _ = self.fill(buffer, BLOCK) }
+        }
+        match Layout::new(plan, self.format, source, buffer.bytes()) {
+            Ok(layout) => {
+                self.is_slow = is_waiting;
+                Ok(Some(self.layout.insert(layout.into()).clone()))
+            }
+            // The header may be yet to come.
+            Err(_) if is_waiting && plan.input.check_fields(self.format).is_ok() => Ok(None),
+            Err(reason) => Err(self.failed().unwrap_or(End::Failed(Error::Input { input: self.name.clone(), reason }))),
+        }
+    }
+
+    /// Reads until `buffer` has `goal` bytes.
+    fn fill(&mut self, buffer: &mut Buffer, goal: usize) -> Filled {
+        loop {
+            self.take_pending(buffer, goal);
+            if buffer.len >= goal {
+                return Filled::Fully;
+            } else if self.failure.is_some() || std::mem::take(&mut self.is_slow) {
+                return Filled::ForNow;
+            } else if self.has_ended {
+                return Filled::ToTheEnd;
+            }
+            let room = buffer.room_up_to(goal.max(buffer.len + SLACK * usize::from(self.wide.is_some())));
+            match (self.stream.read(room), &mut self.wide) {
+                (Ok(len), None) => (buffer.len, self.has_ended) = (buffer.len + len, len == 0),
+                (Ok(len), Some((_, raw))) => {
+                    raw.extend_from_slice(&room[..len]);
+                    self.has_ended = len == 0;
+                    self.transcode();
+                }
+                (Err(error), _) if error.kind() == ErrorKind::Interrupted => {}
+                (Err(error), _) if error.kind() == ErrorKind::WouldBlock => return Filled::ForNow,
+                (Err(error), _) => self.failure = Some(error),
+            }
+        }
+    }
+
+    /// Moves what can be transcoded into `pending`, which is used up.
+    fn transcode(&mut self) {
+        if let Some((form, raw)) = &mut self.wide {
+            self.pending.0.clear();
+            self.pending.1 = 0;
+            raw.drain(..utf16_32::transcode(*form, raw, self.has_ended, &mut self.pending.0));
+        }
+    }
+
+    fn take_pending(&mut self, buffer: &mut Buffer, goal: usize) {
+        let (pending, used) = &mut self.pending;
+        let len = (pending.len() - *used).min(goal.saturating_sub(buffer.len));
+        if len > 0 {
+            buffer.room_up_to(buffer.len + len).copy_from_slice(&pending[*used..*used + len]);
+            (buffer.len, *used) = (buffer.len + len, *used + len);
+        }
+    }
+
+    /// Keeps the bytes of `buffer` from `cut` on for the next block.
+    fn unread(&mut self, buffer: &mut Buffer, cut: usize) {
+        let ((pending, used), rest) = (&mut self.pending, &buffer.bytes()[cut..]);
+        if rest.len() <= *used && *used < pending.len() {
+            *used -= rest.len();
+            pending[*used..*used + rest.len()].copy_from_slice(rest);
+        } else {
+            *pending = [rest, &pending[*used..]].concat();
+            *used = 0;
+        }
+        buffer.len = cut;
+    }
+}

@@ -1,0 +1,147 @@
+//! The rejects file.
+//!
+//! It is a log, added to just before each output is made final. So after any crash, every output that exists has its
+//! rejected records in here, and a resumed run can go on adding.
+
+use super::atomic::{AtomicFile, folder_of, open_direct};
+use super::platform::with_mode;
+use crate::Error;
+use crate::engine::block::Refused;
+use crate::error::name_of;
+use std::fs::{File, OpenOptions};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+use tempfile::SpooledTempFile;
+
+#[derive(serde::Serialize)]
+struct Line<'a> {
+    input: &'a str,
+    line: u64,
+    stage: &'a str,
+    reason: &'a str,
+    hex: String,
+}
+
+pub struct RejectsFile {
+    path: PathBuf,
+    mode: u32,
+    keeps_earlier: bool,
+    log: Mutex<Option<Log>>,
+}
+
+struct Log {
+    file: File,
+    is_direct: bool,
+    len: u64,
+    /// Which lane wrote each part.
+    parts: Vec<(usize, Range<u64>)>,
+}
+
+impl RejectsFile {
+    /// An earlier file stays as it is until there is an output that this one belongs to.
+    pub fn new(path: PathBuf, mode: u32, keeps_earlier: bool) -> Self {
+        Self { path, mode, keeps_earlier, log: Mutex::new(None) }
+    }
+
+    /// Finds a bad path now, rather than after hours of work.
+    pub fn check_is_writable(&self) -> Result<(), Error> {
+        if !self.path.exists() || self.path.is_dir() {
+            AtomicFile::create(&self.path, self.mode).map_err(|error| self.failure(error))?;
+        }
+        Ok(())
+    }
+
+    pub fn spool(&self, lane: usize) -> RejectsSpool<'_> {
+        let folder = if self.path.exists() && !self.path.is_file() {
+            std::env::temp_dir()
+        } else {
+            folder_of(&self.path).into()
+        };
+        RejectsSpool { file: self, lane, lines: tempfile::spooled_tempfile_in(1 << 20, folder) }
+    }
+
+    fn failure(&self, error: io::Error) -> Error {
+        Error::io("write", name_of(&self.path), error)
+    }
+
+    fn open(&self) -> io::Result<Log> {
+        if let Some(file) = open_direct(&self.path)? {
+            return Ok(Log { file, is_direct: true, len: 0, parts: Vec::new() });
+        }
+        let mut options = OpenOptions::new();
+        let mut file = with_mode(options.read(true).write(true).create(true).truncate(!self.keeps_earlier), self.mode)
+            .open(&self.path)?;
+        let mut len = file.seek(SeekFrom::End(0))?;
+        // A killed run may have left half a line.
+        if let Some(last) = len.checked_sub(1) {
+            let mut byte = [0];
+            file.seek(SeekFrom::Start(last)).and_then(|_| file.read_exact(&mut byte))?;
+            len += if byte == *b"\n" { 0 } else { file.write(b"\n")? as u64 };
+        }
+        Ok(Log { file, is_direct: false, len, parts: vec![(0, 0..len)] })
+    }
+
+    fn append(&self, lane: usize, lines: &mut impl Read) -> io::Result<()> {
+        let mut slot = self.log.lock().unwrap_or_else(PoisonError::into_inner);
+        let log = slot.take().map_or_else(|| self.open(), Ok)?;
+        let log = slot.insert(log);
+        let start = log.len;
+        log.len += io::copy(lines, &mut log.file)
+            .inspect_err(|_| _ = log.file.set_len(start).and_then(|()| log.file.seek(SeekFrom::End(0))))?;
+        match log.parts.last_mut() {
+            Some((last, part)) if *last == lane => part.end = log.len,
+            _ => log.parts.extend((log.len > start).then_some((lane, start..log.len))),
+        }
+        Ok(())
+    }
+
+    /// Lanes finish in any order. This puts their lines in the order of the inputs.
+    pub fn put_in_order(&self) -> Result<(), Error> {
+        let log = self.log.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let Some(mut log) = log.filter(|log| !log.is_direct && !log.parts.is_sorted_by_key(|part| part.0)) else {
+            return Ok(());
+        };
+        log.parts.sort_by_key(|part| part.0);
+        let rewritten = AtomicFile::create(&self.path, self.mode).and_then(|mut sorted| {
+            for (_, part) in log.parts {
+                log.file.seek(SeekFrom::Start(part.start))?;
+                io::copy(&mut (&log.file).take(part.end - part.start), &mut sorted)?;
+            }
+            sorted.commit()
+        });
+        rewritten.map_err(|error| self.failure(error))
+    }
+}
+
+/// One lane's rejected records, until its output is final.
+pub struct RejectsSpool<'a> {
+    file: &'a RejectsFile,
+    lane: usize,
+    lines: SpooledTempFile,
+}
+
+impl RejectsSpool<'_> {
+    pub fn add(&mut self, input: &str, lines_before: u64, rejected: &[(Refused, Vec<u8>)]) -> Result<(), Error> {
+        let mut json = Vec::new();
+        for (Refused { line, stage, reject }, bytes) in rejected {
+            let line =
+                Line { input, line: lines_before + line, stage, reason: reject.reason(), hex: hex::encode(bytes) };
+            serde_json::to_writer(&mut json, &line).map_err(|error| self.file.failure(error.into()))?;
+            json.push(b'\n');
+        }
+        self.lines.write_all(&json).map_err(|error| self.file.failure(error))
+    }
+
+    /// Moves the lines into the rejects file.
+    pub fn flush(&mut self) -> Result<(), Error> {
+        let lines = &mut self.lines;
+        let moved = lines
+            .rewind()
+            .and_then(|()| self.file.append(self.lane, lines))
+            .and_then(|()| lines.set_len(0))
+            .and_then(|()| lines.rewind());
+        moved.map_err(|error| self.file.failure(error))
+    }
+}

@@ -1,0 +1,118 @@
+//! The fast path: decoding, every stage that maps one character at a time, and encoding, as one table lookup.
+//!
+//! A kernel has no rules of its own. [`fill`] gets each entry from the record path's parts when its code is
+//! first seen, and the kernel stops at anything that needs more.
+#![allow(unsafe_code)]
+
+mod entry;
+mod fill;
+mod run;
+mod vector;
+
+pub use fill::{Route, Target};
+
+use crate::plan::Plan;
+use entry::Entry;
+use hanpipe_charset::Family;
+use rustc_hash::FxHashSet;
+use std::ops::Range;
+use std::sync::atomic::AtomicU64;
+use vector::ByteSet;
+
+/// A kernel tells apart the changes of this many stages.
+pub const TRACKED_STAGES: usize = 8;
+
+pub struct Kernel {
+    route: Route,
+    /// By [`run::code_at`]'s index.
+    entries: Box<[AtomicU64]>,
+    /// For each entry: up to 16 bytes of output that do not fit in it, and the characters that it is in a pair.
+    extras: Box<[[AtomicU64; 3]]>,
+    pairs: fill::Pairs,
+    /// The bytes that cannot simply be copied; and those with `{`, where a line may be JSON.
+    stops: [ByteSet; 2],
+    is_useless: bool,
+}
+
+/// What makes a kernel stop, beyond what it cannot do.
+#[derive(Clone, Copy, Default)]
+pub struct StopAt {
+    /// A line that starts with `{`.
+    pub json: bool,
+    /// A character that is written as an entity.
+    pub entities: bool,
+}
+
+/// What a kernel did.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Progress {
+    /// The end of the range, or the code that it stopped at.
+    pub at: usize,
+    pub entities: usize,
+    /// Where the last entity came from.
+    pub last_entity: usize,
+    /// A bit for each stage of the route that changed something. The last bit stands for all further stages.
+    pub changed: u8,
+}
+
+impl Kernel {
+    pub fn new(plan: &Plan, route: Route) -> Self {
+        let len = run::table_len(route.source.family());
+        let (entries, extras) = (bytemuck::zeroed_slice_box(len), bytemuck::zeroed_slice_box(len));
+        let pairs = fill::Pairs::new(plan, &route);
+        let mut kernel = Self { route, entries, extras, pairs, stops: [ByteSet::default(); 2], is_useless: false };
+        let ascii: Vec<Entry> = (0..0x80).map(|byte| kernel.fill(plan, byte.into(), &[byte])).collect();
+        let stops = |byte: u8| ascii.get(usize::from(byte)).is_none_or(|entry| !entry.copies(byte));
+        kernel.stops = [ByteSet::new(stops), ByteSet::new(|byte| stops(byte) || byte == b'{')];
+        kernel.is_useless = ascii[0x20..0x7F].iter().all(|entry| entry.needs_record());
+        kernel
+    }
+
+    /// Whether it stops at all of ASCII, as it does for a stage without hints.
+    pub fn is_useless(&self) -> bool {
+        self.is_useless
+    }
+
+    /// Appends what `input[range]` becomes, up to the first code that needs the record path.
+    ///
+    /// `range` starts at a code. Bytes after it are only read ahead, which is quicker than stopping short.
+    #[inline]
+    pub fn convert(
+        &self,
+        plan: &Plan,
+        input: &[u8],
+        range: Range<usize>,
+        stop_at: StopAt,
+        out: &mut Vec<u8>,
+    ) -> Progress {
+        run::Run::new(self, plan, input, range, stop_at).convert(out)
+    }
+
+    /// [`convert`](Self::convert) for a route that ends in text. It appends all or nothing.
+    #[inline]
+    pub fn convert_text(&self, plan: &Plan, input: &[u8], range: Range<usize>, out: &mut String) -> Option<Progress> {
+        assert!(self.route.ends_in_text());
+        let (start, end) = (out.len(), range.end);
+        // SAFETY: on such a route each entry is whole characters of UTF-8, and only ASCII is copied.
+        let progress = self.convert(plan, input, range, StopAt::default(), unsafe { out.as_mut_vec() });
+        if progress.at < end {
+            out.truncate(start);
+        }
+        (progress.at == end).then_some(progress)
+    }
+
+    /// How many bytes at the start of `input` would just be copied.
+    #[inline]
+    pub fn copied_len(&self, input: &[u8], stop_at: StopAt) -> usize {
+        vector::len_before(input, &self.stops[usize::from(stop_at.json)])
+    }
+
+    fn family(&self) -> Family {
+        self.route.source.family()
+    }
+}
+
+type PairSet = FxHashSet<[char; 2]>;
+
+#[cfg(test)]
+mod tests;

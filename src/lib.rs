@@ -1,0 +1,46 @@
+//! Text normalization pipelines for logs that mix GBK, Big5 and UTF-8, and hold cut characters and mojibake.
+//!
+//! A [`Pipeline`] comes from a preset, from TOML, or from stages in code. It processes one value, a batch, a stream or files.
+//!
+//! ```
+//! use hanpipe::stages::{halfwidth::Halfwidth, simplify::Simplify};
+//! use hanpipe::Pipeline;
+//!
+//! let pipeline = Pipeline::builder()
+//!     .stage(Halfwidth::default())
+//!     .stage(Simplify::default())
+//!     .map("trim", |text| text.trim().into())
+//!     .build()?;
+//! assert_eq!(pipeline.process(" ＧＰＵ顯卡 ")?, "GPU显卡");
+//!
+//! let mut output = Vec::new();
+//! let report = pipeline.stream(&b"\xb7\x7c\xc4\xb3\xb0\x4f\xbf\xfd\n"[..], &mut output)?;
+//! assert_eq!(output, "会议记录\n".as_bytes());
+//! assert_eq!(report.encodings["big5"].count, 1);
+//! # Ok::<(), hanpipe::Error>(())
+//! ```
+//!
+//! To write a stage of your own, see [`Stage`], and [`Registry`] for its use from TOML.
+
+#[cfg(feature = "cli")]
+pub mod cli;
+mod engine;
+mod error;
+mod files;
+mod kernel;
+mod pipeline;
+mod plan;
+mod record;
+mod report;
+
+pub use engine::Control;
+pub use error::{Error, PipelineError, Place, RecordError};
+pub use files::Job;
+pub use pipeline::{Builder, Pipeline, PipelineSource, Processor, Reader, TestFailure, preset_names};
+pub use record::{Field, Format, InputSettings};
+pub use report::{Changes, Count, DamageLimit, InputReport, Report};
+
+pub use hanpipe_builtin as stages;
+pub use hanpipe_builtin::Registry;
+pub use hanpipe_charset::{Detector, Encoding};
+pub use hanpipe_stage::{Build, Context, Editor, Event, Hint, Outcome, Reject, Setup, Stage};

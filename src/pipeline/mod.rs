@@ -1,0 +1,137 @@
+//! The pipeline as its users see it.
+
+mod builder;
+mod file;
+mod presets;
+mod reader;
+mod self_test;
+mod values;
+
+pub use builder::Builder;
+pub use file::PipelineSource;
+pub use presets::preset_names;
+pub use reader::Reader;
+pub use self_test::TestFailure;
+pub use values::Processor;
+#[cfg(feature = "cli")]
+pub(crate) use {
+    presets::preset_toml,
+    reader::Blocks,
+    self_test::{as_input, parse_hex},
+};
+
+use crate::engine::{self, IfBinary, Input, Lane, Settings};
+use crate::files::{WriterSink, thread_count};
+use crate::plan::Plan;
+use crate::{Control, Encoding, Error, InputReport, Registry};
+use file::FileSettings;
+use std::io::{Read, Write};
+use std::num::NonZeroUsize;
+use std::path::Path;
+use std::sync::Arc;
+
+/// A checked chain of stages. It is `Send + Sync`, and a clone shares its tables.
+#[derive(Clone)]
+pub struct Pipeline {
+    pub(crate) plan: Arc<Plan>,
+    pub(crate) file: Arc<FileSettings>,
+}
+
+impl Pipeline {
+    /// Starts a pipeline in code.
+    pub fn builder() -> Builder {
+        Builder::default()
+    }
+
+    /// A built-in pipeline: one of [`preset_names`].
+    pub fn preset(name: &str) -> Result<Self, Error> {
+        PipelineSource::preset(name)?.build(&Registry::default())
+    }
+
+    /// Reads a pipeline file. Paths in it start from its folder.
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Self, Error> {
+        PipelineSource::read(path)?.build(&Registry::default())
+    }
+
+    /// Reads the text of a pipeline file. Paths in it start from the working folder.
+    ///
+    /// ```
+    /// let pipeline = hanpipe::Pipeline::from_toml("[[stage]]\ntype = 'simplify'")?;
+    /// assert_eq!(pipeline.process("餅乾")?, "饼干");
+    /// # Ok::<(), hanpipe::Error>(())
+    /// ```
+    pub fn from_toml(toml: &str) -> Result<Self, Error> {
+        PipelineSource::new(toml).build(&Registry::default())
+    }
+
+    /// What it was built from, with the dictionaries that it read; `None` if it was built in code.
+    pub fn source(&self) -> Option<&PipelineSource> {
+        self.file.source.as_ref()
+    }
+
+    /// The `description` of its file.
+    pub fn description(&self) -> &str {
+        &self.file.description
+    }
+
+    /// The encoding of its output.
+    pub fn output_encoding(&self) -> Encoding {
+        self.plan.encode.to
+    }
+
+    /// The encoding of its input, unless that is detected.
+    pub fn input_encoding(&self) -> Option<Encoding> {
+        self.plan.decode.from
+    }
+
+    /// Runs from `input` to `output` on one worker for each core. gzip and zstd input is decompressed.
+    ///
+    /// It reads a block at a time, so use [`run`](Self::run) for a slow pipe. A rejected record is an error here.
+    pub fn stream(&self, input: impl Read + Send, output: impl Write + Send) -> Result<InputReport, Error> {
+        self.stream_on(None, input, output)
+    }
+
+    /// [`stream`](Self::stream) with a number of workers.
+    pub fn stream_on(
+        &self,
+        threads: Option<NonZeroUsize>,
+        input: impl Read + Send,
+        output: impl Write + Send,
+    ) -> Result<InputReport, Error> {
+        let control = Control::default();
+        let settings = Settings {
+            threads: thread_count(threads),
+            counts_changes: false,
+            max_damaged: None,
+            rejects: None,
+            control: &control,
+        };
+        let mut report = self.stream_with(&settings, input, output)?;
+        report.error.take().map_or(Ok(report), Err)
+    }
+
+    pub(crate) fn stream_with(
+        &self,
+        settings: &Settings,
+        input: impl Read + Send,
+        output: impl Write + Send,
+    ) -> Result<InputReport, Error> {
+        let open = Box::new(move || Ok(Box::new(input) as engine::Reader));
+        let inputs =
+            vec![Input { name: "<input>".into(), format: self.plan.input.format, if_binary: IfBinary::Process, open }];
+        let lane =
+            Lane { inputs, sink: Box::new(WriterSink(output, "the output")), compression: None, is_always_made: true };
+        Ok(engine::run(&self.plan, vec![lane], settings)?.inputs.pop().unwrap_or_default())
+    }
+}
+
+impl std::fmt::Debug for Pipeline {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let stages: Vec<_> = self.plan.stages.iter().map(|stage| &stage.name).collect();
+        f.debug_struct("Pipeline")
+            .field("from", &self.input_encoding())
+            .field("stages", &stages)
+            .field("to", &self.output_encoding())
+            .finish()
+    }
+}

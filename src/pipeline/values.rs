@@ -1,0 +1,175 @@
+//! Processing values that are in memory already: strings, or the cells of a column.
+
+use super::Pipeline;
+use crate::engine::block::Refused;
+use crate::engine::source::BLOCK;
+use crate::plan::Plan;
+use crate::record::{ASCII_READING, Record, Refusal, encode};
+use crate::report::Tally;
+use crate::{Context, Error, InputReport};
+use hanpipe_charset::{Evidence, Family, Reading, utf16_32};
+use std::borrow::Cow;
+use std::cell::Cell;
+
+thread_local! {
+    /// Lent to one call at a time, so that a single value needs no allocation but its result.
+    static SCRATCH: Cell<Option<Box<Record>>> = const { Cell::new(None) };
+}
+
+impl Pipeline {
+    /// Runs one string through the text stages and `encode`'s `unmappable` rule. It is borrowed if it stays the same.
+    ///
+    /// A value is one piece of text, like a CSV cell, line ends and all. Under the formats `auto` and `jsonl`, one that is
+    /// a JSON object is processed as JSON.
+    pub fn process<'a>(&self, text: &'a str) -> Result<Cow<'a, str>, Error> {
+        self.process_with(text, |result| {
+            if std::ptr::eq(result, text) || result == text { text.into() } else { result.to_owned().into() }
+        })
+    }
+
+    /// [`process`](Self::process) with no allocation: `take` gets the result, which is `text` itself if nothing changed.
+    #[inline]
+    pub fn process_with<T>(&self, text: &str, take: impl FnOnce(&str) -> T) -> Result<T, Error> {
+        let mut record = SCRATCH.take().unwrap_or_default();
+        record.start(false);
+        let result =
+            record.value(&self.plan, Some(text)).map(|(result, _)| take(result)).map_err(|refusal| error(refusal, 0));
+        record.release_if_large();
+        SCRATCH.set(Some(record));
+        result
+    }
+
+    /// Runs one value through the whole pipeline, from bytes to bytes, with no BOM. It is borrowed if it stays the same.
+    pub fn process_bytes<'a>(&self, bytes: &'a [u8]) -> Result<Cow<'a, [u8]>, Error> {
+        let mut processed = Ok(bytes.into());
+        self.processor().bytes([bytes], |result| {
+            processed = result.map(|result| if result == bytes { bytes.into() } else { result.to_owned().into() });
+        });
+        processed
+    }
+
+    /// [`process`](Self::process) for each of `texts`. The first error has the position of its value as its line.
+    pub fn process_batch<'a>(&self, texts: impl IntoIterator<Item = &'a str>) -> Result<Vec<Cow<'a, str>>, Error> {
+        let mut processor = self.processor();
+        let process = |text: &'a str| {
+            processor.text(text).map(|result| if result == text { text.into() } else { result.to_owned().into() })
+        };
+        texts.into_iter().map(process).collect()
+    }
+
+    /// For many values in a row, with their counts, and with each as evidence for the encoding of the others.
+    pub fn processor(&self) -> Processor<'_> {
+        Processor {
+            plan: &self.plan,
+            record: Record::default(),
+            tally: Tally::default(),
+            evidence: Evidence::default(),
+        }
+    }
+}
+
+fn error(refusal: Refusal, values_before: u64) -> Error {
+    Refused::new(refusal, 1).into_error("<value>", values_before)
+}
+
+/// Processes the values of a column, reusing its buffers. An error concerns one value, and the next can follow.
+///
+/// ```
+/// let pipeline = hanpipe::Pipeline::preset("to-utf8")?;
+/// let (mut processor, mut names) = (pipeline.processor(), Vec::new());
+/// let column = [&b"\xb9\xfe\xb6\xfb\xb1\xf5"[..], "北京".as_bytes(), b"\xb1\xa6\xb6"];
+/// processor.decode(column, |name| names.push(name.unwrap().to_owned()));
+/// assert_eq!(names, ["哈尔滨", "北京", r"宝\xb6"]);
+/// assert_eq!(processor.report().invalid_bytes.first_lines, [3]);
+/// # Ok::<(), hanpipe::Error>(())
+/// ```
+pub struct Processor<'p> {
+    plan: &'p Plan,
+    record: Record,
+    tally: Tally,
+    evidence: Evidence,
+}
+
+/// Counts a value, and passes its result on.
+#[inline]
+fn counted<'a>(tally: &mut Tally, result: Result<(&'a str, &Context), Refusal>) -> Result<&'a str, Error> {
+    (tally.lines, tally.records) = (tally.lines + 1, tally.records + 1);
+    let position = tally.lines;
+    let (text, cx) = result.map_err(|refusal| error(refusal, position - 1))?;
+    tally.add_events(cx, || position);
+    Ok(text)
+}
+
+impl Processor<'_> {
+    /// As [`Pipeline::process`].
+    #[inline]
+    pub fn text<'a>(&'a mut self, text: &'a str) -> Result<&'a str, Error> {
+        self.record.start(false);
+        counted(&mut self.tally, self.record.value(self.plan, Some(text)))
+    }
+
+    /// Decodes each of `values` and runs it through the text stages. `each` gets the results in order.
+    pub fn decode<'v>(
+        &mut self,
+        values: impl IntoIterator<Item = &'v [u8]>,
+        mut each: impl FnMut(Result<&str, Error>),
+    ) {
+        let (mut values, plan) = (values.into_iter().peekable(), self.plan);
+        let (mut block, mut ranges) = (Vec::new(), Vec::new());
+        while values.peek().is_some() {
+            block.clear();
+            ranges.clear();
+            while let Some(value) = values.next_if(|_| block.len() < BLOCK && ranges.len() < BLOCK) {
+                let (start, from) = (block.len(), plan.decode.from);
+                let known = from
+                    .map(|from| utf16_32::with_byte_order(from.superset(), value))
+                    .or_else(|| utf16_32::recognise(value));
+                match known {
+                    Some(form) if form.family() == Family::Wide => {
+                        _ = utf16_32::transcode(form, value, true, &mut block)
+                    }
+                    _ => block.extend_from_slice(value),
+                }
+                ranges.push((start..block.len(), known));
+            }
+            let unknown = ranges.iter().filter(|value| value.1.is_none()).map(|value| value.0.clone());
+            let mut guesses =
+                plan.detector.survey_values(&block, unknown).decide(&mut self.evidence, |_| ()).into_iter().peekable();
+            for (range, known) in &ranges {
+                let guessed = guesses
+                    .next_if(|guess| guess.line == *range)
+                    .map(|guess| guess.reading)
+                    .or(known.map(Reading::Whole));
+                let position = self.tally.lines + 1;
+                self.tally
+                    .add_lines(guessed.as_ref().map_or(crate::Encoding::ASCII, Reading::encoding), 1, || position);
+                self.record.start(false);
+                let decoded = self.record.decode(plan, &block, range.clone(), &guessed.unwrap_or(ASCII_READING));
+                each(counted(&mut self.tally, decoded.and_then(|()| self.record.value(plan, None))));
+            }
+        }
+    }
+
+    /// [`decode`](Self::decode), and then `encode`.
+    pub fn bytes<'v>(
+        &mut self,
+        values: impl IntoIterator<Item = &'v [u8]>,
+        mut each: impl FnMut(Result<&[u8], Error>),
+    ) {
+        let (plan, mut encoded, mut finished) = (self.plan, Vec::new(), Vec::new());
+        self.decode(values, |text| {
+            encoded.clear();
+            finished.clear();
+            let result = text.and_then(|text| {
+                encode(plan, text, &mut encoded, &mut Context::default()).map_err(|refusal| error(refusal, 0))
+            });
+            plan.encode.to.finish(&encoded, &mut finished);
+            each(result.map(|()| &finished[..]));
+        });
+    }
+
+    /// The counts so far. A value's position, from 1, stands for its line.
+    pub fn report(&self) -> InputReport {
+        self.tally.clone().into_report("<value>".into(), None)
+    }
+}

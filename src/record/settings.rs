@@ -1,0 +1,116 @@
+//! How an input is split into records: the `[input]` table, but for its paths.
+
+use crate::Error;
+use serde::Deserialize;
+use std::path::Path;
+
+/// The kind of records in an input.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum Format {
+    /// By the file's extension; elsewhere a line that is a JSON object is JSON, and any other is plain
+    #[default]
+    Auto,
+    /// Plain lines
+    Lines,
+    /// Rows with a delimiter and quoting
+    Csv,
+    /// Rows with tabs and no quoting
+    Tsv,
+    /// One JSON value on each line
+    Jsonl,
+}
+
+impl Format {
+    /// Settles `Auto` by the extension of `path`, in any case and under `.gz` or `.zst`.
+    pub(crate) fn for_path(self, path: &Path) -> Self {
+        let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+        let name = name.strip_suffix(".gz").or(name.strip_suffix(".zst")).unwrap_or(&name);
+        match name.rsplit_once('.').map(|(_, extension)| extension).filter(|_| self == Self::Auto) {
+            Some("csv") => Self::Csv,
+            Some("tsv") => Self::Tsv,
+            Some("jsonl" | "ndjson") => Self::Jsonl,
+            _ => self,
+        }
+    }
+}
+
+impl std::str::FromStr for Format {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        Self::deserialize(serde::de::value::StrDeserializer::new(name))
+            .map_err(|error: serde::de::value::Error| Error::Usage(format!("format: {error}")))
+    }
+}
+
+/// A part of a record that the text stages see.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(untagged, expecting = "a field is a column number from 1, a column name or a dotted JSON path")]
+pub enum Field {
+    /// A column, from 1.
+    Number(std::num::NonZeroUsize),
+    /// A column's name in the header, or a dotted JSON path.
+    Name(String),
+}
+
+impl From<&str> for Field {
+    fn from(name: &str) -> Self {
+        Self::Name(name.into())
+    }
+}
+
+/// How an input is split into records.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct InputSettings {
+    /// The kind of records.
+    pub format: Format,
+    /// The fields that the text stages see. None means all.
+    pub fields: Vec<Field>,
+    /// The CSV delimiter, an ASCII sign or a tab. By default, the one that the first rows agree on.
+    pub delimiter: Option<char>,
+    /// The most bytes in a record.
+    pub max_record: usize,
+}
+
+impl Default for InputSettings {
+    fn default() -> Self {
+        Self { format: Format::Auto, fields: Vec::new(), delimiter: None, max_record: 256 << 20 }
+    }
+}
+
+impl InputSettings {
+    /// The key that is wrong, and why.
+    pub(crate) fn check(&self) -> Result<(), (&'static str, String)> {
+        if self.delimiter.is_some_and(|ch| {
+            ch == '"' || !(ch.is_ascii() && !ch.is_ascii_alphanumeric()) || matches!(ch, '\n' | '\r' | '\x1b' | '\\')
+        }) {
+            return Err((
+                "delimiter",
+                "the delimiter must be one ASCII sign or a tab, and not a quote or a backslash".into(),
+            ));
+        }
+        if self.max_record == 0 {
+            return Err(("max_record", "`max_record` must be 1 or more".into()));
+        }
+        if self.format == Format::Auto {
+            Ok(())
+        } else {
+            self.check_fields(self.format).map_err(|reason| ("fields", reason))
+        }
+    }
+
+    pub(crate) fn check_fields(&self, format: Format) -> Result<(), String> {
+        let has_numbers = self.fields.iter().any(|field| matches!(field, Field::Number(_)));
+        match format {
+            Format::Lines if !self.fields.is_empty() => {
+                Err("plain lines have no `fields`; set the format to csv, tsv or jsonl".into())
+            }
+            Format::Auto | Format::Jsonl if has_numbers => {
+                Err("`fields` numbers columns, but this is not CSV or TSV; set the format".into())
+            }
+            _ => Ok(()),
+        }
+    }
+}
