@@ -33,6 +33,32 @@ LATIN_GROUPS = [
     (2, ["lithuanian", "latvian", "estonian"]),
     (1, ["vietnamese"]),
 ]
+# Each language's own accented letters. The counts have others too, much of it mojibake (õ for ő).
+ACCENTS = {
+    "french": "àâçèéêëîïôùûüœ",
+    "german": "äöüßé",
+    "spanish": "áéíñóúü",
+    "portuguese": "àáâãçéêíóôõúü",
+    "italian": "àèéìòù",
+    "catalan": "àçèéíïòóúü",
+    "dutch": "éèëïöüó",
+    "swedish": "åäöé",
+    "finnish": "äöšž",
+    "danish": "åæøé",
+    "bokmal": "åæøé",
+    "icelandic": "áæðéíóöúýþ",
+    "czech": "áčďéěíňóřšťúůýž",
+    "slovak": "áäčďéíĺľňóôŕšťúýž",
+    "polish": "ąćęłńóśźż",
+    "hungarian": "áéíóöőúüű",
+    "romanian": "âăîşșţț",
+    "croatian": "čćđšž",
+    "slovene": "čšž",
+    "turkish": "âçğıîöşûü",
+    "lithuanian": "ąčęėįšūųž",
+    "latvian": "āčēģīķļņšūž",
+    "estonian": "äõöšüž",
+}
 # Other alphabets, with the bits that each language costs beside the first of its script.
 ALPHABETS = {"russian": 0, "ukrainian": 1, "bulgarian": 1, "serbian": 2, "belarusian": 3, "macedonian": 3}
 ALPHABETS |= {"kazakh": 4, "greek": 0, "hebrew": 0, "arabic": 0, "persian": 1, "thai": 0}
@@ -115,24 +141,29 @@ def cjk_costs(char: str, letters: list[Weights]) -> list[float]:
 
 def alphabet_cost(char: str, alphabets: dict[str, Weights]) -> float:
     share = max(letters.get(char.lower(), 0) * 2.0 ** -ALPHABETS[name] for name, letters in alphabets.items())
-    if share == 0 and unicodedata.category(char) == "Mn" and kind(char) == Kind.THAI:
-        return 5.5  # lingua leaves out vowel and tone marks
-    return bits(share, 8 if char in "،؛؟׳״" else 15)
+    if unicodedata.category(char) in ("Mn", "Nd") and share < 2**-7:
+        # lingua leaves out digits, and vowel and tone marks. Thai always has the marks; Hebrew and Arabic seldom.
+        return 8 if char.isdigit() else 4 if kind(char) == Kind.THAI else 5.5
+    return bits(share, 8 if char in "،؛؟׳״־ـฯๆ" else 15)
+
+
+def own_letters(language: str) -> Weights:
+    letters = sources.lingua(language, "unigrams")
+    return {char: share for char, share in letters.items() if char.isascii() or char in ACCENTS.get(language, char)}
 
 
 def latin_rows() -> dict[str, list[float]]:
     """For each accented letter, its cost in each group, given that an accented letter comes."""
     groups = []
     for _, languages in LATIN_GROUPS:
-        counted = (sources.lingua(language, "unigrams") for language in languages)
-        accents = [normalized({c: w for c, w in letters.items() if kind(c) in ACCENTED}) for letters in counted]
-        groups.append(mixed(*((1 / len(accents), shares) for shares in accents)))
+        accents = [normalized({c: w for c, w in own_letters(name).items() if kind(c) in ACCENTED}) for name in languages]
+        groups.append({char: max(shares.get(char, 0) for shares in accents) for own in accents for char in own})
     romanian = groups[[languages for _, languages in LATIN_GROUPS].index(["romanian"])]
     for comma, cedilla in ("șş", "țţ"):
         romanian[comma] = romanian[cedilla] = romanian.get(comma, 0) + romanian.get(cedilla, 0)
     anywhere = mixed(*((1 / len(groups), group) for group in groups))
     used = sorted(char for char, share in anywhere.items() if share > 2**-14)
-    return {char: [bits(group.get(char, 0) + anywhere[char] / 32, 15) for group in groups] for char in used}
+    return {char: [bits(group.get(char, 0) + anywhere[char] / 64, 15) for group in groups] for char in used}
 
 
 def quarters(costs: list[float]) -> bytes:
@@ -164,16 +195,23 @@ def character_table(letters: list[Weights], rows: list[str]) -> Iterator[bytes]:
         yield struct.pack("<BBH", its_kind, row, ord(lower)) + quarters(costs)
 
 
+def half_width_kana() -> tuple[Weights, Weights]:
+    """The letters and pairs of katakana words, spelt in half width."""
+    narrow = {unicodedata.normalize("NFKC", chr(code)): chr(code) for code in range(0xFF66, 0xFFA0)}
+    words = {unicodedata.normalize("NFD", word): weight for word, weight in sources.japanese_words().items()}
+    return letter_shares(converted({word: weight for word, weight in words.items() if narrow.keys() >= set(word)}, narrow, {}))
+
+
 def known_pairs(cjk: list[tuple[Weights, Weights]]) -> Iterator[tuple[str, float, float]]:
     """Each pair with how often it occurs, and the bits that it saves beside its letters apart."""
     for letters, pairs in cjk:
         for pair, share in pairs.items():
             yield pair, share, math.log2(1 + 2 * share / (letters[pair[0]] * letters[pair[1]]))
     for language in [*LATIN, *ALPHABETS]:
-        letters = sources.lingua(language, "unigrams")
+        letters = own_letters(language)
         for pair, following in sources.lingua(language, "bigrams").items():
             share = letters.get(pair[0], 0) * following
-            if not pair.isascii() and share > 2e-6 and len(pair) == 2 and min(map(letters.__getitem__, pair)) > 1e-4:
+            if not pair.isascii() and share > 2e-6 and len(pair) == 2 and all(letters.get(char, 0) > 1e-4 for char in pair):
                 yield pair, 1 + share, min(4, math.log2(1 + 3 * following / letters[pair[1]]))
 
 
@@ -202,7 +240,7 @@ def main() -> None:
     (data / "characters.bin").write_bytes(b"".join(character_table([letters for letters, _ in cjk], list(rows))))
     group_costs = [float(cost) for cost, _ in LATIN_GROUPS]
     (data / "accents.bin").write_bytes(b"".join(map(quarters, [group_costs, *rows.values()])))
-    (data / "pairs.bin").write_bytes(pair_table(cjk))
+    (data / "pairs.bin").write_bytes(pair_table([*cjk, half_width_kana()]))
     grid = [round(4 * transition(before, after)) for before in Kind for after in Kind]
     (data / "transitions.bin").write_bytes(struct.pack(f"{len(grid)}b", *grid))
 

@@ -139,7 +139,7 @@ def transition(before: Kind, after: Kind) -> float:
 
 def before_separator(before: Kind, after: Kind) -> float:
     if before == K.OPENER:
-        return {K.EDGE: 7, K.SPACE: 4, K.DIGIT: 4, K.PUNCTUATION: 5}[after]
+        return {K.EDGE: 5, K.SPACE: 3.5, K.DIGIT: 4, K.PUNCTUATION: 4}[after]
     if after == K.SPACE:
         return 3.5 if before in CJK - {K.HANGUL} or before in WIDE else 2
     if after == K.DIGIT:
@@ -151,7 +151,7 @@ def before_letter(before: Kind, after: Kind) -> float:
     accent = 3.5 if after in ACCENTED else 0
     if SCRIPT.get(before) == SCRIPT[after]:
         # The pair table gives this back for pairs that some language uses.
-        unseen = 0 if {before, after} <= ASCII_LETTER or after == K.OTHER_LETTER else 2
+        unseen = 0 if {before, after} <= ASCII_LETTER or after == K.OTHER_LETTER else 1 if after == K.THAI else 2
         if after in UPPER:
             return accent + unseen + (1.5 if before in UPPER else 8)
         return accent + unseen + 0.5
@@ -172,7 +172,7 @@ def before_cjk(before: Kind, after: Kind) -> float:
         return 0.5 if before == after else 8 if before not in SCRIPT else 13
     if before in CJK:
         if before == after:
-            return {K.HAN: 1, K.HANGUL: 1.25, K.HIRAGANA: 0.5, K.KATAKANA: -1.5, K.HALF_KANA: 0.5, K.JAMO: -4}[after]
+            return {K.HAN: 1, K.HANGUL: 1.25, K.HIRAGANA: 0.5, K.KATAKANA: -1.5, K.HALF_KANA: 2, K.JAMO: -4}[after]
         if {before, after} & {K.HANGUL, K.JAMO}:
             return 3 if after == K.HANGUL and before == K.HAN else 1 if {before, after} == {K.HANGUL, K.JAMO} else 6
         return 6 if K.HALF_KANA in (before, after) else 0 if after == K.HIRAGANA else 1.5
@@ -183,7 +183,7 @@ def before_cjk(before: Kind, after: Kind) -> float:
 
 def before_sign(before: Kind, after: Kind) -> float:
     if before in SCRIPT:
-        return {K.OPENER: 12, K.CLOSER: 6, K.JOINER: 5.5, K.SYMBOL: 12}[after] + (before not in ASCII_LETTER)
+        return {K.OPENER: 9, K.CLOSER: 6, K.JOINER: 5.5, K.SYMBOL: 12}[after] + (before not in ASCII_LETTER)
     if before in CJK or before in WIDE:
         return {K.OPENER: 6.5, K.CLOSER: 6, K.JOINER: 6.5, K.SYMBOL: 8}[after]
     if before in SIGN:

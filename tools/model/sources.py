@@ -9,6 +9,7 @@ import sys
 import tarfile
 from collections.abc import Iterable
 from fractions import Fraction
+from functools import cache
 from pathlib import Path
 
 import brotli
@@ -65,6 +66,7 @@ def mecab_words(dictionary: bytes, column: int) -> Weights:
     return words
 
 
+@cache
 def japanese_words() -> Weights:
     return mecab_words(pypi_file("unidic-lite", "1.0.8", "unidic_lite/dicdir/sys.dic"), 8)
 

@@ -59,13 +59,13 @@ impl Kind {
             while index < KINDS.len() {
                 scripts[index] = match KINDS[index] {
                     Kind::LatinLower | Kind::LatinUpper => (1, 0.0),
-                    Kind::CyrillicLower | Kind::CyrillicUpper => (2, 3.0),
-                    Kind::GreekLower | Kind::GreekUpper => (3, 4.0),
-                    Kind::Hebrew => (4, 5.0),
-                    Kind::Arabic => (5, 5.0),
-                    Kind::Thai => (6, 5.0),
-                    Kind::OtherLetter => (7, 6.0),
-                    Kind::HalfKana => (8, 5.0),
+                    Kind::CyrillicLower | Kind::CyrillicUpper => (2, 5.0),
+                    Kind::GreekLower | Kind::GreekUpper => (3, 6.0),
+                    Kind::Hebrew => (4, 7.0),
+                    Kind::Arabic => (5, 7.0),
+                    Kind::Thai => (6, 7.0),
+                    Kind::OtherLetter => (7, 8.0),
+                    Kind::HalfKana => (8, 8.0),
                     Kind::Han | Kind::Hiragana | Kind::Katakana | Kind::Hangul | Kind::Jamo => (9, 0.0),
                     _ => (0, 0.0),
                 };

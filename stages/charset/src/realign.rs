@@ -6,6 +6,7 @@ use crate::{Encoding, Scorer};
 const AT_END: f32 = 11.0;
 const AT_START: f32 = 15.0;
 const INSIDE: f32 = 20.0;
+const ALONE: f32 = 22.0;
 /// A path this far behind the one that is a byte ahead is not followed.
 const BEAM: f32 = 48.0;
 /// A long run is realigned in parts of this many bytes, so that costs keep their precision.
@@ -47,6 +48,7 @@ fn likeliest_strays(encoding: Encoding, run: &[u8], scorer: &mut Scorer) -> Vec<
         let mut path = paths[at % RING];
         let stray = match run.get(at + 1) {
             _ if byte.is_ascii() => f32::INFINITY,
+            None | Some(..0x80) if at == 0 => ALONE,
             None | Some(..0x80) => AT_END,
             _ if at == 0 => AT_START,
             _ => INSIDE,

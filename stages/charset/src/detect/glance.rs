@@ -4,7 +4,7 @@
 use super::{Detector, Set};
 use crate::catalog::LANES;
 use crate::runs::{ascii_len, len_before};
-use crate::{Encoding, Kind};
+use crate::Encoding;
 use wide::{i16x8, u8x16};
 
 /// Quarter bits in each lane, for each pair from 80 00 up.
@@ -214,7 +214,7 @@ pub(super) fn is_surely_utf8(bytes: &[u8]) -> bool {
             Some(code) if code.ch.is_ascii() => at += ascii_len(&bytes[at..]),
             Some(code) => {
                 if !recent.contains(&code.ch) {
-                    weight += if code.len == 2 { 2 } else { 4 };
+                    weight += if code.len == 2 { 2 } else { 4 - 3 * i32::from(is_seldom_used(code.ch)) };
                 }
                 (at, recent) = (at + code.len, [code.ch, recent[0]]);
             }
@@ -233,5 +233,11 @@ pub(super) fn is_surely_utf8(bytes: &[u8]) -> bool {
 #[inline]
 fn is_ordinary(ch: char) -> bool {
     matches!(ch, '\0'..='\x7f' | '\u{a0}'..='ž' | 'ΐ'..='ώ' | 'Ѐ'..='џ' | 'א'..='ת' | 'ء'..='ي')
-        || (ch > '\u{7ff}' && Kind::of(ch) != Kind::Junk)
+        || (ch > '\u{7ff}' && !is_seldom_used(ch))
+}
+
+/// The three-byte characters that Russian in code page 866 gives by chance more often than any text has them.
+#[inline]
+fn is_seldom_used(ch: char) -> bool {
+    matches!(ch as u32, 0x800..0x900 | 0x1800..0x1D00 | 0x2800..0x2B00 | 0x3400..0x4E00 | 0xA000..0xAC00 | 0xE000..0xF900)
 }

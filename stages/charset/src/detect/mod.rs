@@ -5,6 +5,7 @@
 
 mod evidence;
 mod glance;
+mod pages;
 mod set;
 mod survey;
 mod weigh;
@@ -15,6 +16,7 @@ pub use weigh::Score;
 
 use crate::catalog::{Family, GB_LANES, LANES};
 use crate::{Code, Encoding, OnInvalid, utf16_32};
+use evidence::{PerEncoding, Prior};
 use set::Set;
 use std::ops::Range;
 
@@ -35,7 +37,9 @@ pub struct Detector {
     /// The candidates that the first look knows nothing of.
     without_lane: Set,
     /// How common each encoding is before any line is seen. These add up to 1.
-    shares: [f32; Encoding::COUNT],
+    shares: PerEncoding,
+    /// What to expect of a line with no others around it.
+    usual: Prior,
 }
 
 impl Default for Detector {
@@ -70,15 +74,9 @@ impl Detector {
             shares[candidate.index()] = (-rarity).exp2();
         }
         let total: f32 = shares.iter().sum();
+        let shares = shares.map(|share| share / total);
         let unused_lanes = lanes.map(|lane| if lane.is_empty() { i16::MAX } else { 0 });
-        Self { candidates, prefer, lanes, unused_lanes, without_lane, shares: shares.map(|share| share / total) }
-    }
-
-    /// Picks the encoding of one line or value, with no other evidence.
-    pub fn detect(&self, bytes: &[u8]) -> Guess {
-        let guess =
-            self.survey_values(bytes, std::iter::once(0..bytes.len())).decide(&mut Evidence::default(), |_| ()).pop();
-        guess.unwrap_or(Guess { line: 0..bytes.len(), reading: Reading::Whole(Encoding::ASCII), confidence: 1.0 })
+        Self { candidates, prefer, lanes, unused_lanes, without_lane, shares, usual: Evidence::default().prior(candidates, &shares) }
     }
 
     /// The score of `line` in every candidate, with its rarity, from best to worst.

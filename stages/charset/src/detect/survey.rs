@@ -9,8 +9,14 @@ use crate::{Encoding, iso2022};
 use std::ops::Range;
 use wide::u8x16;
 
-/// How many unclear lines of a block are weighed to serve as evidence.
-const SAMPLE: usize = 48;
+/// How many unclear lines of a block are weighed to see whether the rest need it, and how many serve as evidence.
+const FIRST_SAMPLE: usize = 24;
+const EVIDENCE_SAMPLE: usize = 512;
+const SPARED_CONFIDENCE: f32 = 0.99;
+/// A clear line is a neighbour across fewer unclear lines than this.
+const NEIGHBOURHOOD: usize = 4;
+/// The placeholder for an unclear line. No surveyed line is plain ASCII.
+const UNDECIDED: Encoding = Encoding::ASCII;
 
 /// A block whose lines have had a first look, and wait for the evidence of the blocks before.
 pub struct Survey<'a> {
@@ -57,7 +63,7 @@ impl Detector {
             done = memchr::memchr(b'\n', &block[first..]).map_or(block.len(), |feed| first + feed + 1);
             survey.add_line(start..done, first - start);
         }
-        survey.with_sample_weighed()
+        survey.weighed()
     }
 
     /// Like [`survey`](Self::survey), where each of `values` is taken as one line, whatever line feeds it holds.
@@ -68,7 +74,7 @@ impl Detector {
                 survey.add_line(value, first);
             }
         }
-        survey.with_sample_weighed()
+        survey.weighed()
     }
 }
 
@@ -79,51 +85,75 @@ impl Unclear {
         }
     }
 
-    fn decide(
-        &mut self,
-        detector: &Detector,
-        line: &[u8],
-        prior: &Prior,
-        neighbours: [Option<Encoding>; 2],
-    ) -> (Reading, f32) {
-        self.weigh(detector, line);
+    fn decide(&self, line: &[u8], prior: &Prior, neighbours: [Option<Encoding>; 2]) -> (Reading, f32) {
         let (best, confidence) = prior.choose(&self.scores, neighbours);
         let all_runs_are_utf8 = best.encoding == Encoding::UTF_8 && !best.damaged;
         if !self.doubt.may_mix || all_runs_are_utf8 {
             return (Reading::Whole(best.encoding), confidence);
         }
-        let against =
-            |encoding| if encoding == Encoding::UTF_8 { 0.0 } else { prior.bits(encoding, [None; 2]).min(16.0) / 2.0 };
+        let against = |encoding| if encoding == Encoding::UTF_8 { 0.0 } else { prior.bits(encoding, [None; 2]).min(16.0) / 2.0 };
         let is_rival = |other: &Encoding| *other == Encoding::UTF_8 || self.doubt.run_winners.contains(*other);
-        let others: Vec<_> =
-            self.doubt.shortlist.into_iter().filter(is_rival).map(|other| (other, against(other))).collect();
+        let others: Vec<_> = self.doubt.shortlist.into_iter().filter(is_rival).map(|other| (other, against(other))).collect();
         (pick_by_run(line, best.encoding, &others), confidence)
+    }
+}
+
+impl Detector {
+    /// Picks the encoding of one line or value, with no other evidence.
+    pub fn detect(&self, bytes: &[u8]) -> Guess {
+        let line = without_line_end(bytes);
+        let (reading, confidence) = match first_foreign(line).map(|first| self.glance_from(line, first)) {
+            None => (Reading::Whole(Encoding::ASCII), 1.0),
+            Some(Glance::Clear(encoding)) => (Reading::Whole(encoding), 1.0),
+            Some(Glance::Unclear(doubt)) => {
+                let scores = self.weigh(line, doubt.shortlist, doubt.may_mix);
+                Unclear { index: 0, doubt, scores }.decide(line, &self.usual, [None; 2])
+            }
+        };
+        Guess { line: 0..bytes.len(), reading, confidence }
+    }
+
+    #[inline]
+    fn glance_from(&self, line: &[u8], first_foreign: usize) -> Glance {
+        let first = first_foreign + if line[first_foreign].is_ascii() { ascii_len(&line[first_foreign..]) } else { 0 };
+        if first == line.len() { Glance::Clear(Encoding::ISO_2022_JP) } else { self.glance(line, first) }
     }
 }
 
 impl Survey<'_> {
     #[inline]
-    fn add_line(&mut self, line: Range<usize>, first: usize) {
-        let text = without_line_end(&self.block[line.clone()]);
-        let first = if text[first].is_ascii() { first + ascii_len(&text[first..]) } else { first };
-        let glance =
-            if first == text.len() { Glance::Clear(Encoding::ISO_2022_JP) } else { self.detector.glance(text, first) };
-        let encoding = match glance {
+    fn add_line(&mut self, line: Range<usize>, first_foreign: usize) {
+        let encoding = match self.detector.glance_from(without_line_end(&self.block[line.clone()]), first_foreign) {
             Glance::Clear(encoding) => encoding,
             Glance::Unclear(doubt) => {
                 self.unclear.push(Unclear { index: self.guesses.len(), doubt, scores: Vec::new() });
-                Encoding::ASCII
+                UNDECIDED
             }
         };
         self.guesses.push(Guess { line, reading: Reading::Whole(encoding), confidence: 1.0 });
     }
 
-    fn with_sample_weighed(mut self) -> Self {
-        let step = self.unclear.len().div_ceil(SAMPLE).max(1);
+    /// Weighs the unclear lines. If a sample shows the block to be nearly all in one encoding, those that lean to it are spared.
+    fn weighed(mut self) -> Self {
+        if self.unclear.len() > 2 * FIRST_SAMPLE {
+            self.weigh_every(self.unclear.len() / FIRST_SAMPLE);
+            let mut evidence = Evidence::default();
+            self.add_to(&mut evidence);
+            if let Some(dominant) = evidence.dominant() {
+                for line in self.unclear.extract_if(.., |line| line.doubt.favourites.contains(dominant)) {
+                    let guess = &mut self.guesses[line.index];
+                    (guess.reading, guess.confidence) = (Reading::Whole(dominant), SPARED_CONFIDENCE);
+                }
+            }
+        }
+        self.weigh_every(1);
+        self
+    }
+
+    fn weigh_every(&mut self, step: usize) {
         for line in self.unclear.iter_mut().step_by(step) {
             line.weigh(self.detector, without_line_end(&self.block[self.guesses[line.index].line.clone()]));
         }
-        self
     }
 
     /// Returns a guess for each line that is not plain ASCII, in order.
@@ -137,29 +167,18 @@ impl Survey<'_> {
         if self.unclear.is_empty() {
             return self.guesses;
         }
-        let prior = evidence.prior(self.detector);
-        let dominant = prior.dominant();
+        let prior = evidence.prior(self.detector.candidates, &self.detector.shares);
         // Unclear lines come in stretches, between the same two clear ones.
-        for stretch in self.unclear.chunk_by_mut(|a, b| a.index + 1 == b.index) {
+        for stretch in self.unclear.chunk_by(|a, b| a.index + 1 == b.index) {
             let encoding_at = |index: usize| self.guesses.get(index).map(|guess| guess.reading.encoding());
             let (first, last) = (stretch[0].index, stretch[stretch.len() - 1].index);
             previous = encoding_at(first.wrapping_sub(1)).or(previous);
             let neighbours = [previous, encoding_at(last + 1)];
             for line in stretch {
                 let guess = &mut self.guesses[line.index];
-                let near = [line.index - first, last - line.index].map(|distance| distance < 4);
-                let neighbours = [0, 1].map(|side| neighbours[side].filter(|_| near[side]));
-                (guess.reading, guess.confidence) = match dominant {
-                    Some((encoding, share)) if line.doubt.favourites.contains(encoding) => {
-                        (Reading::Whole(encoding), share)
-                    }
-                    _ => line.decide(
-                        self.detector,
-                        without_line_end(&self.block[guess.line.clone()]),
-                        &prior,
-                        neighbours,
-                    ),
-                };
+                let distances = [line.index - first, last - line.index];
+                let neighbours = [0, 1].map(|side| neighbours[side].filter(|_| distances[side] < NEIGHBOURHOOD));
+                (guess.reading, guess.confidence) = line.decide(without_line_end(&self.block[guess.line.clone()]), &prior, neighbours);
             }
         }
         self.guesses
@@ -170,18 +189,16 @@ impl Survey<'_> {
             return;
         }
         evidence.fade();
-        for encoding in self.guesses.iter().map(|guess| guess.reading.encoding()) {
-            if encoding != Encoding::ASCII {
-                evidence.add_clear(encoding);
-            }
-        }
-        // A line that comes again, such as a rule, is no new evidence.
-        let mut distinct: Vec<&[Score]> = Vec::new();
-        for line in &self.unclear {
-            if !line.scores.is_empty() && !distinct.contains(&&line.scores[..]) {
-                distinct.push(&line.scores);
-            }
-        }
-        evidence.add_unclear(self.detector, &distinct);
+        let settled = self.guesses.iter().map(|guess| guess.reading.encoding()).filter(|&encoding| encoding != UNDECIDED);
+        settled.for_each(|encoding| evidence.add_clear(encoding));
+        let weighed: Vec<&[Score]> = self.unclear.iter().map(|line| &line.scores[..]).filter(|scores| !scores.is_empty()).collect();
+        let mut sample: Vec<_> = weighed.iter().copied().step_by(weighed.len().div_ceil(EVIDENCE_SAMPLE).max(1)).collect();
+        let weight = self.unclear.len() as f32 / sample.len() as f32;
+        // A line that comes again, such as a rule, is no new evidence; and where lines come again, few were missed.
+        let (drawn, key) = (sample.len(), |scores: &&[Score]| [scores[0], scores[scores.len() - 1]].map(|score| score.bits.to_bits()));
+        sample.sort_by_key(key);
+        sample.dedup();
+        let variety = sample.len() as f32 / drawn as f32;
+        evidence.add_unclear(self.detector, &sample, 1.0 + (weight - 1.0) * variety * variety);
     }
 }

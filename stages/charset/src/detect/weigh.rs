@@ -27,6 +27,7 @@ pub struct Score {
     pub bits: f32,
     /// Whether some bytes do not decode.
     pub damaged: bool,
+    pub(super) is_bare_utf8: bool,
 }
 
 impl Detector {
@@ -62,7 +63,7 @@ fn weigh_whole(encoding: Encoding, line: &[u8], runs: &[Range<usize>], limit: f3
         damaged |= read_run(encoding, line, run, &mut scorer, limit)?;
         end = run.end;
     }
-    Some(Score { encoding, bits: scorer.cost(), damaged })
+    Some(Score { encoding, bits: scorer.cost(), damaged, is_bare_utf8: encoding == Encoding::UTF_8 && !damaged && is_bare(line, runs) })
 }
 
 /// Pays for a run, and says whether it is damaged; or gives up once the cost has passed `limit`.
@@ -91,15 +92,29 @@ fn read_run(encoding: Encoding, line: &[u8], run: &Range<usize>, scorer: &mut Sc
 
 /// Bits for bytes that do not decode, in an encoding that needs no realigning.
 fn damage_bits(encoding: Encoding, before: &[u8], invalid: &[u8], after: &[u8]) -> f32 {
-    let is_cut_short =
-        matches!(invalid, [0xC2..=0xF4, ..]) && after.first().is_none_or(|next| !(0x80..0xC2).contains(next));
-    match invalid {
-        _ if encoding != Encoding::UTF_8 => 30.0,
-        [_, _, ..] => 13.0,
-        _ if is_cut_short && !before.is_empty() && after.first().is_none_or(u8::is_ascii) => 13.0,
-        [0x80..=0xBF] if matches!(after, [0xE0..=0xF4, ..] | [0x80..=0xBF, 0xE0..=0xF4, ..]) => 14.0,
-        _ => 22.0,
+    if encoding != Encoding::UTF_8 {
+        return 30.0;
     }
+    // Text is cut inside a character like the one beside it.
+    let follows_its_like = match (invalid[0], before) {
+        (0xC2..=0xDF, [.., 0xC2..=0xDF, 0x80..=0xBF]) => true,
+        (0xE0..=0xF4, [.., 0xE0..=0xEF, _, 0x80..=0xBF] | [.., 0xF0, _, _, 0x80..=0xBF]) => true,
+        _ => false,
+    };
+    let starts_whole_text = matches!(after, [0xE0..=0xEF, 0x80..=0xBF, 0x80..=0xBF, ..] | [0x80..=0xBF, 0xE0..=0xEF, 0x80..=0xBF, 0x80..=0xBF, ..]);
+    match invalid {
+        _ if follows_its_like && (invalid.len() > 1 || after.first().is_none_or(u8::is_ascii)) => 13.0,
+        [0x80..=0xBF] | [_, _, ..] if starts_whole_text => 14.0,
+        [_, _, ..] if after.first().is_none_or(u8::is_ascii) && before.last().is_none_or(u8::is_ascii) => 19.0,
+        _ => 27.0,
+    }
+}
+
+/// Whether valid UTF-8 is only two-byte characters that no ASCII letter touches, as short GBK often is by chance.
+fn is_bare(line: &[u8], runs: &[Range<usize>]) -> bool {
+    let around = |run: &Range<usize>| &line[run.start.saturating_sub(1)..run.end];
+    let touches = |pair: &[u8]| pair[0].is_ascii() != pair[1].is_ascii() && pair.iter().any(u8::is_ascii_alphabetic);
+    runs.iter().map(around).all(|run| run.iter().all(|&byte| byte < 0xE0) && !run.windows(2).any(touches))
 }
 
 /// The score of each run of a line in one encoding, each on its own.
@@ -128,7 +143,7 @@ impl Row {
 
     fn alone(&self) -> Score {
         let (bits, damaged) = (self.runs.iter().map(|run| run.0).sum(), self.runs.iter().any(|run| run.1));
-        Score { encoding: self.encoding, bits, damaged }
+        Score { encoding: self.encoding, bits, damaged, is_bare_utf8: false }
     }
 
     /// The score where runs may be UTF-8 instead, though not all of them.
@@ -136,7 +151,7 @@ impl Row {
         let rows = [self, utf8];
         let (bits, path) = cheapest_path(&rows);
         let damaged = path.iter().enumerate().any(|(run, &row)| rows[row].runs[run].1);
-        if path.contains(&0) { Score { encoding: self.encoding, bits, damaged } } else { self.alone() }
+        if path.contains(&0) { Score { encoding: self.encoding, bits, damaged, is_bare_utf8: false } } else { self.alone() }
     }
 }
 
