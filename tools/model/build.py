@@ -64,7 +64,7 @@ ALPHABETS = {"russian": 0, "ukrainian": 1, "bulgarian": 1, "serbian": 2, "belaru
 ALPHABETS |= {"kazakh": 4, "greek": 0, "hebrew": 0, "arabic": 0, "persian": 1, "thai": 0}
 LATIN = [language for _, group in LATIN_GROUPS for language in group]
 # Written Cantonese is missing from the sources. These lists are model-made.
-CANTONESE = {10: "嘅咗喺啲唔佢哋嘢咁冇嚟睇嗰啦係咩呢", 13: "喇㗎囉噉乜諗攞搵俾畀啱餸嘥噃喎嘞啩瞓攰嗌揀靚咪吓嘛啫嚿喐掂嬲黐囖嗮曬燶腍揾嚡埗邨"}
+CANTONESE = {10: "嘅咗喺啲唔佢哋嘢咁冇嚟睇嗰啦係咩呢", 13: "喇㗎囉噉乜諗攞搵俾畀啱餸嘥噃喎嘞啩瞓攰嗌揀靚咪吓嘛啫嚿喐掂嬲黐囖嗮曬燶腍揾嚡埗邨脷"}
 PAIR_BUCKETS = 1 << 18
 
 

@@ -11,6 +11,8 @@ use std::sync::LazyLock;
 manual! {
 "Writes each character that the output encoding lacks as a reference, such as `&#54620;`.
 
+For GBK that includes €: Windows added it as the byte 80, which Java and Python refuse.
+
 | Option | Default | Meaning |
 |---|---|---|
 | `style` | `decimal` | `decimal`, `hex` (`&#xD55C;`) or `named` (`&copy;`, and decimal where HTML has no name). |
@@ -87,13 +89,19 @@ impl Escaper {
         }
     }
 
+    /// € is Windows' addition to GBK, and the GBK readers of Java and Python refuse its byte.
+    #[inline]
+    fn lacks(&self, ch: char) -> bool {
+        !self.charset.holds(ch) || (ch == '€' && self.charset == Encoding::GBK)
+    }
+
     fn is_reference(&self, input: &[u8]) -> bool {
         numeric_reference(input).is_ok() || (self.style == Style::Named && named_reference(input).is_ok())
     }
 
     fn escape_lacking(&self, text: &str, range: std::ops::Range<usize>, editor: &mut Editor, cx: &mut Context) {
         let mut escape = |(at, ch): (usize, char)| {
-            if !self.charset.holds(ch) && cx.raw_byte(ch).is_none() {
+            if self.lacks(ch) && cx.raw_byte(ch).is_none() {
                 self.write(ch, editor.replace(range.start + at..range.start + at + ch.len_utf8()));
                 cx.count(Event::Entity, 1);
             }
@@ -147,7 +155,7 @@ mod tests {
 
     #[test]
     fn styles() {
-        check_for("gbk", "entity-escape", "", &[("好한😀", "好&#54620;&#128512;")]);
+        check_for("gbk", "entity-escape", "", &[("好한😀€", "好&#54620;&#128512;&#8364;")]);
         check_for("shift_jis", "entity-escape", "style = 'hex'", &[("¥5", "&#xA5;5")]);
         check_for(
             "ascii",

@@ -24,7 +24,7 @@ pub struct Atom {
 
 /// Bits for a byte that became U+FFFD, `?` or a space, and for a character that ends early with no such sign.
 const LOST: f32 = 1.0;
-const LOST_AS_QUESTION_MARK: f32 = 7.0;
+const LOST_AS_QUESTION_MARK: f32 = 4.0;
 const SPACE_FOR_A0: f32 = 3.0;
 const CUT: f32 = 10.0;
 const MOST_PIECES: usize = 48;
@@ -45,13 +45,19 @@ struct Cursor<'a> {
     /// The next character, and the second byte of the one before if that is still to come.
     next: usize,
     pending: Option<u8>,
+    /// A character that is taken for its other code.
+    chosen: Option<(usize, Code)>,
 }
 
 impl Cursor<'_> {
     #[inline]
     fn code_at(&self, index: usize) -> Option<Code> {
         let &ch = self.chars.get(index)?;
-        if ch.is_ascii() { Some(ch as Code) } else { self.unreader.code(ch) }
+        match self.chosen {
+            _ if ch.is_ascii() => Some(ch as Code),
+            Some((chosen, code)) if chosen == index => Some(code),
+            _ => self.unreader.code(ch),
+        }
     }
 
     #[inline]
@@ -72,31 +78,33 @@ impl Cursor<'_> {
         }
     }
 
-    /// Takes the last byte of a UTF-8 character from the next character's other code, if only that
-    /// explains why more such bytes come after it. In GBK, € is both 80 and A2 E3.
-    fn take_other_code(&mut self) -> Option<u8> {
-        let other = self
-            .chars
-            .get(self.next)
-            .filter(|_| self.pending.is_none())
-            .and_then(|&ch| self.unreader.other_code(ch))?;
-        let ([first @ 0x80..=0xBF, second @ 0xC2..=0xF4], Some(after)) =
-            (other.to_be_bytes(), self.code_at(self.next + 1))
-        else {
-            return None;
+    /// Takes the next character for its other code, if that better suits a UTF-8 character that needs `wanted` more
+    /// bytes. In GBK, € is both 80 and A2 E3; in Shift_JIS, ≡ is both 81 DF and 87 91.
+    fn choose_code(&mut self, wanted: usize) {
+        let ch = self.chars.get(self.next).filter(|ch| self.pending.is_none() && ('\u{2000}'..'\u{3400}').contains(ch));
+        let Some(other) = ch.and_then(|&ch| self.unreader.other_code(ch)) else { return };
+        let more_follows = matches!(self.code_at(self.next + 1), Some(0x80..=0xBF | 0x8000..=0xBFFF));
+        let suits = match other.to_be_bytes() {
+            [0x80..=0xBF, 0xC2..=0xF4] => wanted == 1 && more_follows,
+            [0x80..=0xBF, 0x80..=0xBF] => wanted > 1 && self.code_at(self.next).is_some_and(|usual| usual & 0xC0 != 0x80),
+            _ => false,
         };
-        matches!(after, 0x80..=0xBF | 0x8000..=0xBFFF).then(|| {
-            (self.next, self.pending) = (self.next + 1, Some(second));
-            first
-        })
+        if suits {
+            self.chosen = Some((self.next, other));
+        }
     }
+}
+
+/// Whether `ch` is not one of the two-byte characters that two signs make by chance more often than any text has them.
+pub fn is_usual(ch: char) -> bool {
+    !matches!(ch, 'ſ'..='Ɵ' | 'Ʊ'..='ȗ' | 'Ȝ'..='\u{2ff}' | '\u{324}'..='\u{385}' | 'Ϗ'..='Ͽ' | 'Ѡ'..='ҏ' | 'Ӫ'..='\u{5af}' | '\u{6d5}'..='\u{7ff}')
 }
 
 impl Atom {
     /// Reads the atom that starts at `chars[start]`, if there is one.
     #[inline]
     pub fn read(&mut self, mistake: &Mistake, unreader: &'static Unreader, chars: &[char], start: usize) -> bool {
-        let mut cursor = Cursor { unreader, chars, next: start, pending: None };
+        let mut cursor = Cursor { unreader, chars, next: start, pending: None, chosen: None };
         self.pieces.clear();
         self.doubt = 0.0;
         while self.pieces.len() < MOST_PIECES {
@@ -114,6 +122,13 @@ impl Atom {
             }
         }
         false
+    }
+
+    /// Whether it would hardly have come about by chance: it is a long code, a usual word or letter in one, or has U+FFFD in it.
+    pub fn is_solid(&self, chars: &[char], start: usize) -> bool {
+        let is_in_word = [start - 1, start + self.len].iter().any(|&at| chars.get(at).is_some_and(char::is_ascii_alphabetic));
+        let is_solid = |piece: &Piece| matches!(*piece, Piece::Char(ch) if ch > '\u{7ff}' || (is_in_word && ch.is_alphabetic() && is_usual(ch)) || "àèéÀÈÉ¿¡".contains(ch));
+        matches!(chars[start], 'Ã' | 'Â') || chars[start..start + self.len].contains(&char::REPLACEMENT_CHARACTER) || self.pieces.iter().any(is_solid)
     }
 
     /// à ends many words, and the space for its A0 then merges with the one after it. Portuguese has it at the start of some.
@@ -147,7 +162,9 @@ impl Atom {
             }
             Byte::Known(0xC2..=0xDF) => 2,
             Byte::Known(0xE0..=0xEF) => 3,
-            Byte::Known(0xF0..=0xF4) => 4,
+            // Beyond F0, only the tags in flags and rare variation selectors are in use.
+            Byte::Known(0xF0) => 4,
+            Byte::Known(0xF3) if cursor.code_at(cursor.next + 1) == Some(0xA0) => 4,
             // One sign may stand for a pair that held the end of one character and the start of this one.
             Byte::Known(0x80..=0xBF) if mistake.reads_pairs() && after_loss() => 2,
             _ if mistake.reads_pairs() && self.takes_loss(first) => 3,
@@ -159,33 +176,28 @@ impl Atom {
             _ => ([0; 4], 0, false),
         };
         for position in 1..len {
-            let is_ambiguous =
-                position + 1 == len && mistake.reads_pairs() && matches!(cursor.chars.get(cursor.next), Some('€'));
-            let byte = match is_ambiguous.then(|| cursor.take_other_code()).flatten() {
-                Some(byte) => byte,
-                None => {
-                    let byte = match cursor.peek() {
-                        Byte::Known(byte @ 0x80..=0xBF) => byte,
-                        Byte::Known(b' ') if !mistake.reads_pairs() => {
-                            self.doubt += SPACE_FOR_A0;
-                            0xA0
-                        }
-                        lost if known > 0 && self.takes_loss(lost) => {
-                            is_whole = false;
-                            cursor.advance();
-                            continue;
-                        }
-                        _ if !is_whole && known > 0 => break,
-                        Byte::Known(..0x80) | Byte::End if known > 1 || !self.pieces.is_empty() => {
-                            (self.doubt, is_whole) = (self.doubt + CUT, false);
-                            break;
-                        }
-                        _ => return None,
-                    };
-                    cursor.advance();
-                    byte
+            if mistake.reads_pairs() {
+                cursor.choose_code(len - position);
+            }
+            let byte = match cursor.peek() {
+                Byte::Known(byte @ 0x80..=0xBF) => byte,
+                Byte::Known(b' ') if !mistake.reads_pairs() => {
+                    self.doubt += SPACE_FOR_A0;
+                    0xA0
                 }
+                lost if known > 0 && self.takes_loss(lost) => {
+                    is_whole = false;
+                    cursor.advance();
+                    continue;
+                }
+                _ if !is_whole && known > 0 => break,
+                Byte::Known(..0x80) | Byte::End if known > 1 || !self.pieces.is_empty() => {
+                    (self.doubt, is_whole) = (self.doubt + CUT, false);
+                    break;
+                }
+                _ => return None,
             };
+            cursor.advance();
             (bytes[known], known) = (byte, known + 1);
         }
         if !is_whole {
@@ -203,6 +215,13 @@ impl Atom {
         cursor.advance();
         let second = cursor.peek();
         let piece = match (first, second) {
+            (Byte::Known(lead @ 0x80..), Byte::Known(digit @ b'0'..=b'9')) if written == Encoding::GBK => {
+                let [third, fourth] = [(); 2].map(|()| {
+                    cursor.advance();
+                    if let Byte::Known(byte) = cursor.peek() { byte } else { 0 }
+                });
+                Piece::Char(written.decode_one(&[lead, digit, third, fourth]).filter(|code| code.len == 4)?.ch)
+            }
             (Byte::Known(lead @ 0x80..), Byte::Known(trail)) if trail != b'?' => {
                 let trail = if trail == b' ' { 0xA0 } else { trail };
                 self.doubt += if second == Byte::Known(b' ') { SPACE_FOR_A0 } else { 0.0 };

@@ -24,8 +24,8 @@ const fn mistake(written: Encoding, read: Encoding, margin: f32) -> Mistake {
 
 /// windows-1252 stands for Latin-1 too: a C1 control is taken for its own byte in every single-byte page.
 pub static MISTAKES: [Mistake; 15] = [
-    mistake(Encoding::UTF_8, Encoding::WINDOWS_1252, 4.0),
-    mistake(Encoding::UTF_8, Encoding::WINDOWS_1250, 14.0),
+    mistake(Encoding::UTF_8, Encoding::WINDOWS_1252, 5.0),
+    mistake(Encoding::UTF_8, Encoding::WINDOWS_1250, 12.0),
     mistake(Encoding::UTF_8, Encoding::WINDOWS_1251, 16.0),
     mistake(Encoding::UTF_8, Encoding::WINDOWS_1257, 17.0),
     mistake(Encoding::UTF_8, Encoding::ISO_8859_2, 16.0),
@@ -38,7 +38,7 @@ pub static MISTAKES: [Mistake; 15] = [
     mistake(Encoding::BIG5, Encoding::WINDOWS_1252, 18.5),
     mistake(Encoding::SHIFT_JIS, Encoding::WINDOWS_1252, 19.0),
     mistake(Encoding::EUC_KR, Encoding::WINDOWS_1252, 19.0),
-    mistake(Encoding::BIG5, Encoding::GBK, 24.0),
+    mistake(Encoding::BIG5, Encoding::GBK, 21.0),
 ];
 
 /// Bits for the positions in [`MISTAKES`].

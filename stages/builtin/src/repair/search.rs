@@ -1,10 +1,10 @@
 //! Finding the spans of a text that are likelier once a mistake is undone.
 
-use super::atoms::{Atom, Piece};
+use super::atoms::{Atom, Piece, is_usual};
 use super::mistakes::Mistake;
 use super::suspects::Signs;
 use super::unread::Unreader;
-use hanpipe_charset::{Kind, Scorer, ascii_len};
+use hanpipe_charset::{Encoding, Kind, Scorer, ascii_len};
 use std::ops::Range;
 
 /// A long text is searched this many characters at a time; what is found near a window's end is left to the next.
@@ -13,13 +13,23 @@ const OVERLAP: usize = 128;
 /// Of a long run of ASCII, this many characters at each end are context enough.
 const CONTEXT: usize = 3;
 /// Bits for an end of a span that touches other non-ASCII text, since whole runs get garbled, not parts of them.
-const MID_RUN: f32 = 10.0;
-/// Bits for an end of a span beyond which there is other non-ASCII text.
-const MID_LINE: f32 = 2.0;
+const MID_RUN: f32 = 6.0;
+/// Bits for an end of a span beyond which the same mistake could be undone again, and is not.
+const MID_LINE: f32 = 9.0;
+/// More bits that a text must gain when its spans are this short and have nothing solid.
+const FLIMSY: (usize, f32) = (3, 16.0);
+/// Bits for results that the model is too kind to, since they come by chance so easily.
+const UNUSUAL: f32 = 9.0;
+const HALF_WIDTH_KANA: f32 = 3.0;
+/// Bits for a `?` in the middle of mojibake that is not taken for a lost byte.
+const REAL_QUESTION_MARK: f32 = 6.0;
 /// Bits for a character that has lost a byte, or is U+FFFD: about what the lost one would have cost.
 const BROKEN: f32 = 13.0;
 /// Bits for a small letter after two capitals, which the model does not look back far enough to see.
 const AFTER_CAPITALS: f32 = 9.0;
+
+/// Bits for Ã or Â after a small letter, which no language has.
+const TELLTALE: f32 = 6.0;
 
 /// A part of the text and what it becomes.
 pub struct Span {
@@ -44,13 +54,11 @@ struct Window {
     offsets: Vec<usize>,
     /// The cost of the characters before each, as they are.
     costs: Vec<f32>,
-    /// The first and last character that is not ASCII.
-    extent: Range<usize>,
 }
 
 impl Window {
     fn fill(&mut self, text: &str, mut at: usize) {
-        let Self { chars, offsets, costs, extent } = self;
+        let Self { chars, offsets, costs } = self;
         chars.clear();
         offsets.clear();
         costs.clear();
@@ -80,14 +88,12 @@ impl Window {
             }
             scorer.cost()
         }));
-        let is_foreign = |ch: &char| !ch.is_ascii();
-        *extent = chars.iter().position(is_foreign).unwrap_or(0)..chars.iter().rposition(is_foreign).unwrap_or(0);
     }
 
     /// Bits for a span's end beside `chars[neighbour]`.
     fn edge(&self, neighbour: usize, has_more: bool) -> f32 {
         let touches = (Kind::LatinLower..=Kind::Hangul).contains(&Kind::of(self.chars[neighbour]));
-        if touches { MID_RUN } else { f32::from(has_more) * MID_LINE }
+        f32::from(touches) * MID_RUN + f32::from(has_more) * MID_LINE
     }
 }
 
@@ -129,6 +135,9 @@ impl Search {
     fn run(&mut self, mistake: &'static Mistake, spans: &mut Vec<Span>) {
         let Self { window, atom, trail, open } = self;
         let (unreader, chars) = (Unreader::of(mistake.read), &window.chars);
+        let mut starts_atom = |at: &usize| !chars[*at].is_ascii() && atom.read(mistake, unreader, chars, *at);
+        let (Some(first), Some(last)) = ((1..chars.len()).find(&mut starts_atom), (1..chars.len()).rfind(&mut starts_atom)) else { return };
+        let has_lost_lead = |at: usize| chars[at] == '?' && !(chars[at - 1].is_ascii() && chars.get(at + 1).is_none_or(char::is_ascii));
         trail.clear();
         open.clear();
         open.resize(chars.len() + 1, None);
@@ -143,22 +152,23 @@ impl Search {
             };
             let (ch, current, before) = (chars[at], open[at], closed);
             let is_atom =
-                (!ch.is_ascii() || (ch == '?' && current.is_some())) && atom.read(mistake, unreader, chars, at);
+                (!ch.is_ascii() || has_lost_lead(at)) && atom.read(mistake, unreader, chars, at);
             if let Some(mut path) = current {
                 // A span may end before any character, and goes on over ASCII.
                 path.scorer.push(ch);
-                let gain = gain_at(&path, at + 1) - window.edge(at, at <= window.extent.end);
+                let gain = gain_at(&path, at + 1) - window.edge(at, at <= last);
                 if gain > closed.0 {
                     closed = (gain, path.last);
                 }
                 if ch.is_ascii() {
+                    path.scorer.add(if is_atom && !chars[at + 1].is_ascii() { REAL_QUESTION_MARK } else { 0.0 });
                     keep_best(&mut open[at + 1], path, at + 1);
                 }
             }
             if !is_atom {
                 continue;
             }
-            let fresh_gain = before.0 - mistake.margin - window.edge(at - 1, at > window.extent.start);
+            let fresh_gain = before.0 - mistake.margin - window.edge(at - 1, at > first);
             let (mut path, starts_span) = match current {
                 Some(path) if gain_at(&path, at) >= fresh_gain => (path, false),
                 _ => {
@@ -167,7 +177,7 @@ impl Search {
                     (Open { base: fresh_gain - window.costs[at] + scorer.cost(), scorer, last: before.1 }, true)
                 }
             };
-            score_atom(atom, &chars[..at], &mut path.scorer);
+            score_atom(mistake, atom, &chars[..=at], &mut path.scorer);
             trail.push(Step { previous: path.last, start: at, starts_span });
             path.last = trail.len() - 1;
             keep_best(&mut open[at + atom.len], path, at + atom.len);
@@ -176,10 +186,11 @@ impl Search {
     }
 
     fn collect(&mut self, mistake: &'static Mistake, (gain, mut last): (f32, usize), spans: &mut Vec<Span>) {
-        let mut pieces = Vec::new();
+        let (mut pieces, earlier, mut atoms, mut is_solid) = (Vec::new(), spans.len(), 0, false);
         while let Some(step) = self.trail.get(last) {
             self.atom.read(mistake, Unreader::of(mistake.read), &self.window.chars, step.start);
             let (start, end) = (self.window.offsets[step.start], self.window.offsets[step.start + self.atom.len]);
+            (atoms, is_solid) = (atoms + 1, is_solid || self.atom.is_solid(&self.window.chars, step.start));
             let ranges = |index| if index == 0 { start..end } else { end..end };
             pieces.extend(self.atom.pieces.iter().enumerate().rev().map(|(index, &piece)| (ranges(index), piece)));
             if step.starts_span {
@@ -188,22 +199,32 @@ impl Search {
             }
             last = step.previous;
         }
+        if !is_solid && atoms <= FLIMSY.0 && gain < FLIMSY.1 {
+            spans.truncate(earlier);
+        }
     }
 }
 
 #[inline]
-fn score_atom(atom: &Atom, before: &[char], scorer: &mut Scorer) {
+/// `text` ends with the atom's first character.
+fn score_atom(mistake: &Mistake, atom: &Atom, text: &[char], scorer: &mut Scorer) {
     scorer.add(atom.doubt);
     for &piece in &atom.pieces {
         match piece {
             Piece::Broken([0xE3..=0xED, ..], _) => push_broken(scorer, '龘'),
             Piece::Broken(..) | Piece::Char(char::REPLACEMENT_CHARACTER) => push_broken(scorer, ' '),
             // Editors put a BOM before the first line, and a second layer of UTF-8 is full of C1 controls.
-            Piece::Char('\u{feff}' | '\u{80}'..='\u{9f}') => push_broken(scorer, ' '),
+            Piece::Char('\u{feff}') => push_broken(scorer, ' '),
+            Piece::Char('\u{80}'..='\u{9f}') if mistake.read == Encoding::WINDOWS_1252 => push_broken(scorer, ' '),
             Piece::Char(ch) => {
-                if matches!(before, [.., 'A'..='Z', 'A'..='Z']) && ch.is_lowercase() && ch != 'ß' {
-                    scorer.add(AFTER_CAPITALS);
-                }
+                scorer.add(match (text, Kind::of(ch)) {
+                    _ if !is_usual(ch) => UNUSUAL,
+                    (_, Kind::HalfKana) if mistake.written != Encoding::UTF_8 => HALF_WIDTH_KANA,
+                    (_, Kind::LatinUpper) if mistake.reads_pairs() => UNUSUAL,
+                    ([.., 'A'..='Z', 'A'..='Z', _], Kind::LatinLower) if ch != 'ß' => AFTER_CAPITALS,
+                    ([.., 'a'..='z', 'Ã' | 'Â'], _) => -TELLTALE,
+                    _ => 0.0,
+                });
                 scorer.push(ch);
             }
         }
