@@ -184,7 +184,7 @@ impl<'a> Pass<'a> {
     /// Returns the start of the first line that the kernel could not finish.
     fn many_on_kernel(&mut self, kernel: &Kernel, lines: Range<usize>) -> usize {
         let written = self.out.len();
-        let Progress { at: stop, mut entities, last_entity, .. } = self.convert(kernel, lines.clone());
+        let Progress { at: stop, mut entities, .. } = self.convert(kernel, lines.clone());
         let mut done = stop;
         if stop < lines.end {
             // A line feed is written for a line feed, and for nothing else.
@@ -192,7 +192,7 @@ impl<'a> Pass<'a> {
                 |bytes: &[u8], from: usize| memchr::memrchr(b'\n', &bytes[from..]).map_or(from, |feed| from + feed + 1);
             let kept = line_start(self.out, written);
             done = line_start(&self.block.bytes[..stop], lines.start);
-            if entities > 0 && last_entity >= done {
+            if entities > 0 {
                 entities -= self.convert(kernel, done..stop).entities;
             }
             self.out.truncate(kept);

@@ -1,38 +1,40 @@
 //! A table entry: all that the inner loop needs for one code, in 64 bits.
 
-/// From the low end: four bytes of output; its length, and flags; the stages that changed it; and a small
-/// filter each for the pairs that it may end and start. All zeros means that it is not filled yet.
+/// From the low end: four bytes of output; a byte for the pairs that it may end, and one for those that it may start;
+/// the stages that changed it; and the output's length. All zeros means that it is not filled yet.
+///
+/// The first of those two bytes says what the entry *allows* of the entry before it, and the second what it *demands*
+/// of the next. Every entry demands that the next be fast, so one test covers that and the pairs.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Entry(pub u64);
 
-const LEN_SHIFT: u32 = 32;
-const CHANGED_SHIFT: u32 = 40;
-const ENDS_SHIFT: u32 = 48;
-const STARTS_SHIFT: u32 = 56;
-/// The output is in the entry, and there is nothing to count.
-const FAST: u64 = 1 << 37;
-const ENTITY: u64 = 1 << 38;
-const FILLED: u64 = 1 << 39;
-
+/// How many bits a filter of pairs has.
+pub const FILTER_BITS: u32 = 7;
 /// The most output that one code can have.
 pub const LONGEST: usize = 16;
 
+const ALLOWS_SHIFT: u32 = 32;
+const DEMANDS_SHIFT: u32 = 40;
+const CHANGED_SHIFT: u32 = 48;
+const LEN_SHIFT: u32 = 56;
+const FILTER: u64 = ((1 << FILTER_BITS) - 1) << ALLOWS_SHIFT;
+/// The output is in the entry, and there is nothing to count.
+const FAST: u64 = 1 << (ALLOWS_SHIFT + FILTER_BITS);
+const DEMANDS_FAST: u64 = FAST << 8;
+/// Only in an entry that is not fast, so that a fast one's top byte is just its length.
+const ENTITY: u64 = 1 << 63;
+
 impl Entry {
     /// The code needs the record path.
-    pub const RECORD: Self = Self(FILLED | 31 << LEN_SHIFT);
+    pub const RECORD: Self = Self(DEMANDS_FAST | 31 << LEN_SHIFT);
+    /// Writes nothing, and pairs with nothing.
+    pub const NOTHING: Self = Self(DEMANDS_FAST | FAST | FILTER);
 
     pub fn new(output: &[u8], is_entity: bool, changed: u8, ends_pairs: u8, starts_pairs: u8) -> Self {
         let inline = u32::from_le_bytes(std::array::from_fn(|index| output.get(index).copied().unwrap_or(0)));
         let kind = if is_entity { ENTITY } else { u64::from(output.len() <= 4) * FAST };
-        let filters = u64::from(ends_pairs) << ENDS_SHIFT | u64::from(starts_pairs) << STARTS_SHIFT;
-        Self(
-            u64::from(inline)
-                | (output.len() as u64) << LEN_SHIFT
-                | kind
-                | FILLED
-                | u64::from(changed) << CHANGED_SHIFT
-                | filters,
-        )
+        let pairs = FILTER & !(u64::from(ends_pairs) << ALLOWS_SHIFT) | DEMANDS_FAST | u64::from(starts_pairs) << DEMANDS_SHIFT;
+        Self(u64::from(inline) | kind | pairs | u64::from(changed) << CHANGED_SHIFT | (output.len() as u64) << LEN_SHIFT)
     }
 
     /// The same, but never taken by the inner loop.
@@ -40,15 +42,20 @@ impl Entry {
         Self(self.0 & !FAST)
     }
 
-    /// Whether the inner loop can write it after `previous`, in one test.
+    #[inline(always)]
+    pub fn is_fast(self) -> bool {
+        self.0 & FAST != 0
+    }
+
+    /// Whether it is fast, and surely no pair with `previous`.
     #[inline(always)]
     pub fn is_fast_after(self, previous: Self) -> bool {
-        (self.0 ^ FAST) & (FAST | previous.0 >> STARTS_SHIFT << ENDS_SHIFT) == 0
+        !self.0 & previous.0 >> 8 & (FAST | FILTER) == 0
     }
 
     #[inline(always)]
     pub fn may_pair_after(self, previous: Self) -> bool {
-        (self.0 >> ENDS_SHIFT) & (previous.0 >> STARTS_SHIFT) != 0
+        !self.0 & previous.0 >> 8 & FILTER != 0
     }
 
     #[inline(always)]
@@ -57,8 +64,13 @@ impl Entry {
     }
 
     #[inline(always)]
+    pub fn len_if_fast(self) -> usize {
+        (self.0 >> LEN_SHIFT) as usize
+    }
+
+    #[inline(always)]
     pub fn len(self) -> usize {
-        (self.0 >> LEN_SHIFT) as usize & 31
+        self.len_if_fast() & 31
     }
 
     pub fn is_filled(self) -> bool {
@@ -79,6 +91,6 @@ impl Entry {
 
     /// Whether it leaves `byte` as it is, whatever comes before.
     pub fn copies(self, byte: u8) -> bool {
-        self.slowed().0 << 8 == Self::new(&[byte], false, 0, 0, 0).slowed().0 << 8
+        (self.0 ^ Self::new(&[byte], false, 0, 0, 0).0) & !(FAST | FILTER << 8) == 0
     }
 }

@@ -1,6 +1,6 @@
 //! Working out a table entry, by running one code through the parts of the record path.
 
-use super::entry::{Entry, LONGEST};
+use super::entry::{Entry, FILTER_BITS, LONGEST};
 use super::{Kernel, PairSet, TRACKED_STAGES};
 use crate::plan::Plan;
 use hanpipe_charset::Encoding;
@@ -47,7 +47,7 @@ impl Pairs {
         let filters = plan.stages[route.stages.clone()].iter().map(|stage| {
             let mut filters = FxHashMap::<char, [u8; 2]>::default();
             for &[first, second] in stage.trigger_pairs()? {
-                let bit = 1 << (u32::from(second).wrapping_mul(0x9E37_79B9) >> 29);
+                let bit = 1 << ((u32::from(second).wrapping_mul(0x9E37_79B9) >> 16) % FILTER_BITS);
                 filters.entry(second).or_default()[0] |= bit;
                 filters.entry(first).or_default()[1] |= bit;
                 all.insert([first, second]);
@@ -56,6 +56,10 @@ impl Pairs {
         });
         let filters = filters.collect();
         Self { all, filters }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.all.is_empty()
     }
 
     /// Whether the codes with these extras are a pair.
@@ -133,7 +137,7 @@ impl Kernel {
         let output = self.output(plan, text)?;
         let [(ends_as, ends), (starts_as, starts)] = roles.0;
         let entry = Entry::new(&output, is_entity, changed, ends, starts);
-        if !entry.is_fast_after(Entry::default()) || ends | starts != 0 {
+        if !entry.is_fast() || ends | starts != 0 {
             let bytes: [u8; LONGEST] = std::array::from_fn(|index| output.get(index).copied().unwrap_or(0));
             let [low, high]: [u64; 2] = bytemuck::cast(bytes);
             let extras = [low, high, u64::from(starts_as) << 32 | u64::from(ends_as)];

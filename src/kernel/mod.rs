@@ -4,6 +4,8 @@
 //! first seen, and the kernel stops at anything that needs more.
 #![allow(unsafe_code)]
 
+mod batch;
+mod codes;
 mod entry;
 mod fill;
 mod run;
@@ -24,7 +26,7 @@ pub const TRACKED_STAGES: usize = 8;
 
 pub struct Kernel {
     route: Route,
-    /// By [`run::code_at`]'s index.
+    /// By [`codes::code_at`]'s index.
     entries: Box<[AtomicU64]>,
     /// For each entry: up to 16 bytes of output that do not fit in it, and the characters that it is in a pair.
     extras: Box<[[AtomicU64; 3]]>,
@@ -49,18 +51,17 @@ pub struct Progress {
     /// The end of the range, or the code that it stopped at.
     pub at: usize,
     pub entities: usize,
-    /// Where the last entity came from.
-    pub last_entity: usize,
     /// A bit for each stage of the route that changed something. The last bit stands for all further stages.
     pub changed: u8,
 }
 
 impl Kernel {
     pub fn new(plan: &Plan, route: Route) -> Self {
-        let len = run::table_len(route.source.family());
+        let len = codes::table_len(route.source.family());
         let (entries, extras) = (bytemuck::zeroed_slice_box(len), bytemuck::zeroed_slice_box(len));
         let pairs = fill::Pairs::new(plan, &route);
         let mut kernel = Self { route, entries, extras, pairs, stops: [ByteSet::default(); 2], is_useless: false };
+        *kernel.entries[usize::from(codes::nothing(codes::shape(kernel.family())))].get_mut() = Entry::NOTHING.0;
         let ascii: Vec<Entry> = (0..0x80).map(|byte| kernel.fill(plan, byte.into(), &[byte])).collect();
         let stops = |byte: u8| ascii.get(usize::from(byte)).is_none_or(|entry| !entry.copies(byte));
         kernel.stops = [ByteSet::new(stops), ByteSet::new(|byte| stops(byte) || byte == b'{')];

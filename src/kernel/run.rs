@@ -1,66 +1,21 @@
 //! The inner loops.
+//!
+//! Text switches between ASCII and other characters too often for a branch to predict. So plain ASCII is copied a
+//! window at a time, and from any other byte on, a batch of codes all go through the table, ASCII or not.
 
+use super::batch::{Batch, PADDING, Windows, bytes_of};
+use super::codes::{self, DOUBLE, SINGLE, UTF8};
 use super::entry::{Entry, LONGEST};
-use super::vector::{ByteSet, Vector, WIDTH, with_best_vector};
+use super::vector::{Vector, WINDOW, with_best_vector};
 use super::{Kernel, Progress, StopAt};
 use crate::plan::Plan;
-use hanpipe_charset::Family;
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
 /// Room is reserved for the longest output of this many bytes at a time, so that the loops need not check.
 const CHUNK: usize = 8 << 10;
-/// Once one byte has needed the table, this many do before vectors are tried again.
-const BYTEWISE: usize = 16;
-
-// Every table starts with the single bytes. A pair of bytes is its own index, and so is 8000 or more.
-const UTF8_THREE: usize = 0x100;
-const UTF8_TWO: usize = UTF8_THREE + 0x10000;
-const UTF8_FOUR: usize = UTF8_TWO + 0x800;
-const LONGER: usize = 0x10000;
-
-pub fn table_len(family: Family) -> usize {
-    match family {
-        // Up to plane 3. The record path does the few characters beyond.
-        Family::Utf8 => UTF8_FOUR + 0x40000,
-        Family::Gb => LONGER + 189_000 + 0x30000,
-        Family::EucJp => LONGER + 0x4000,
-        Family::Big5 | Family::ShiftJis | Family::EucKr => LONGER,
-        Family::SingleByte | Family::Iso2022Jp | Family::Wide => 0x100,
-    }
-}
-
-/// The table index and length of the code that `bytes` start with. Two codes never share an index, valid or not.
-#[inline]
-pub fn code_at(family: Family, bytes: &[u8]) -> Option<(usize, usize)> {
-    let bits = |byte: u8, count: u32| usize::from(byte) & ((1 << count) - 1);
-    Some(match (family, bytes) {
-        (_, &[ascii @ ..0x80, ..]) => (ascii.into(), 1),
-        (Family::Utf8, &[a @ 0xC0..=0xDF, b @ 0x80..=0xBF, ..]) => (UTF8_TWO + (bits(a, 5) << 6 | bits(b, 6)), 2),
-        (Family::Utf8, &[a @ 0xE0..=0xEF, b @ 0x80..=0xBF, c @ 0x80..=0xBF, ..]) => {
-            (UTF8_THREE + (bits(a, 4) << 12 | bits(b, 6) << 6 | bits(c, 6)), 3)
-        }
-        (Family::Utf8, &[0xF0, b @ 0x80..=0xBF, c @ 0x80..=0xBF, d @ 0x80..=0xBF, ..]) => {
-            (UTF8_FOUR + (bits(b, 6) << 12 | bits(c, 6) << 6 | bits(d, 6)), 4)
-        }
-        (Family::Utf8 | Family::Iso2022Jp | Family::Wide, _) => return None,
-        (Family::SingleByte, &[byte, ..])
-        | (Family::Gb, &[byte @ 0x80, ..])
-        | (Family::ShiftJis, &[byte @ (0x80 | 0xA1..=0xDF), ..]) => (byte.into(), 1),
-        (Family::Gb, &[a, b @ b'0'..=b'9', c @ 0x81..=0xFE, d @ b'0'..=b'9', ..]) => {
-            let [a, b, c, d] = [a - 0x81, b - b'0', c - 0x81, d - b'0'].map(usize::from);
-            (LONGER + ((a * 10 + b) * 126 + c) * 10 + d, 4)
-        }
-        (Family::EucJp, &[0x8F, a @ 0x80..=0xFF, b @ 0x80..=0xFF, ..]) => (LONGER + (bits(a, 7) << 7 | bits(b, 7)), 3),
-        (_, &[lead, trail, ..]) => (u16::from_be_bytes([lead, trail]).into(), 2),
-        _ => return None,
-    })
-}
-
-/// The shapes of input that have a loop of their own.
-const SINGLE: u8 = 0;
-const DOUBLE: u8 = 1;
-const UTF8: u8 = 2;
+/// Codes are taken in groups of this many, the last filled up with entries that write nothing.
+const GROUP: usize = PADDING;
 
 /// One call of a kernel.
 pub struct Run<'a> {
@@ -77,40 +32,10 @@ pub struct Run<'a> {
 struct Cursor {
     at: usize,
     out: *mut u8,
-    previous: Entry,
-    previous_index: usize,
+    /// The index of the code before, kept only where there are pairs.
+    previous: usize,
     /// All entries so far, or-ed together.
     seen: u64,
-}
-
-impl Cursor {
-    /// Writes the code at `index` and moves past its `len` bytes, if it is one for the inner loop.
-    ///
-    /// # Safety
-    /// `index` must be in the table, and there must be room for four bytes.
-    #[inline(always)]
-    unsafe fn try_fast(&mut self, kernel: &Kernel, index: usize, len: usize) -> bool {
-        // SAFETY: the caller's promise.
-        let entry = Entry(unsafe { kernel.entries.get_unchecked(index) }.load(Relaxed));
-        if !entry.is_fast_after(self.previous) {
-            return false;
-        }
-        // SAFETY: the caller's promise; a fast entry has four bytes at most.
-        unsafe { self.write(entry.inline_output(), entry, index, len) };
-        true
-    }
-
-    /// # Safety
-    /// There must be room for `bytes`, which are no fewer than the entry's.
-    #[inline(always)]
-    unsafe fn write<const N: usize>(&mut self, bytes: [u8; N], entry: Entry, index: usize, len: usize) {
-        // SAFETY: the caller's promise.
-        let out = unsafe {
-            self.out.cast::<[u8; N]>().write_unaligned(bytes);
-            self.out.add(entry.len())
-        };
-        *self = Self { at: self.at + len, out, previous: entry, previous_index: index, seen: self.seen | entry.0 };
-    }
 }
 
 impl<'a> Run<'a> {
@@ -122,34 +47,28 @@ impl<'a> Run<'a> {
 
     #[inline]
     pub fn convert(mut self, out: &mut Vec<u8>) -> Progress {
-        match self.kernel.family() {
-            Family::Utf8 => with_best_vector!(vector => self.all_chunks::<UTF8>(vector, out)),
-            Family::SingleByte | Family::Iso2022Jp | Family::Wide => {
-                with_best_vector!(vector => self.all_chunks::<SINGLE>(vector, out))
-            }
-            _ => with_best_vector!(vector => self.all_chunks::<DOUBLE>(vector, out)),
+        match (codes::shape(self.kernel.family()), self.kernel.pairs.is_empty()) {
+            (UTF8, true) => with_best_vector!(vector => self.all_chunks::<UTF8, false>(vector, out)),
+            (UTF8, false) => with_best_vector!(vector => self.all_chunks::<UTF8, true>(vector, out)),
+            (DOUBLE, true) => with_best_vector!(vector => self.all_chunks::<DOUBLE, false>(vector, out)),
+            (DOUBLE, false) => with_best_vector!(vector => self.all_chunks::<DOUBLE, true>(vector, out)),
+            (_, true) => with_best_vector!(vector => self.all_chunks::<SINGLE, false>(vector, out)),
+            (_, false) => with_best_vector!(vector => self.all_chunks::<SINGLE, true>(vector, out)),
         }
         self.progress
     }
 
     #[inline(always)]
-    fn all_chunks<const SHAPE: u8>(&mut self, vector: impl Vector, out: &mut Vec<u8>) {
-        let mut cursor = Cursor {
-            at: self.range.start,
-            out: std::ptr::null_mut(),
-            previous: Entry::default(),
-            previous_index: 0,
-            seen: 0,
-        };
+    fn all_chunks<const SHAPE: u8, const PAIRS: bool>(&mut self, vector: impl Vector, out: &mut Vec<u8>) {
+        let mut cursor = Cursor { at: self.range.start, out: std::ptr::null_mut(), previous: codes::nothing(SHAPE).into(), seen: 0 };
         while cursor.at < self.range.end {
             let limit = self.range.end.min(cursor.at + CHUNK);
-            out.reserve((limit - cursor.at) * LONGEST + WIDTH);
-            cursor.out = out.spare_capacity_mut().as_mut_ptr().cast();
-            let start = cursor.out;
-            // SAFETY: each code that starts before `limit` has room for the longest output, with a vector to
+            out.reserve((limit - cursor.at) * LONGEST + WINDOW);
+            let start = out.spare_capacity_mut().as_mut_ptr().cast();
+            // SAFETY: each code that starts before `limit` has room for the longest output, with a window to
             // spare; and all that the cursor moves over has been written.
             unsafe {
-                cursor = self.chunk::<SHAPE>(vector, cursor, limit);
+                cursor = self.chunk::<SHAPE, PAIRS>(vector, Cursor { out: start, ..cursor }, limit);
                 out.set_len(out.len() + cursor.out.offset_from_unsigned(start));
             }
             if cursor.at < limit {
@@ -164,154 +83,171 @@ impl<'a> Run<'a> {
     /// # Safety
     /// `limit` must be in the range, and the cursor must have the room that `all_chunks` reserves.
     #[inline(always)]
-    unsafe fn chunk<const SHAPE: u8>(&mut self, vector: impl Vector, mut cursor: Cursor, limit: usize) -> Cursor {
-        let (kernel, input) = (self.kernel, self.input);
-        let stops = kernel.stops[usize::from(self.stop_at.json)];
-        // Before this, four bytes can be read, and a code of the inner loop's length ends within the range.
-        let inner_limit = limit.min(input.len().saturating_sub(3)).min(self.range.end.saturating_sub(SHAPE.into()));
-        // SAFETY: the caller gives the room. Each index is in the table of its shape, as in `code_at`.
-        unsafe {
-            loop {
-                copy_plain(vector, kernel, input, &stops, &mut cursor, limit);
-                let before = cursor.at;
-                while SHAPE != SINGLE && cursor.at < inner_limit {
-                    let word =
-                        u32::from_le_bytes(input.as_ptr().add(cursor.at).cast::<[u8; 4]>().read_unaligned()) as usize;
-                    let went_on = match SHAPE {
-                        DOUBLE => word & 0x80 != 0 && cursor.try_fast(kernel, (word as u16).swap_bytes().into(), 2),
-                        _ if word & 0xC0C0F0 == 0x8080E0 => cursor.try_fast(
-                            kernel,
-                            UTF8_THREE + ((word & 0xF) << 12 | word >> 2 & 0xFC0 | word >> 16 & 0x3F),
-                            3,
-                        ),
-                        _ => {
-                            word & 0xC0E0 == 0x80C0
-                                && cursor.try_fast(kernel, UTF8_TWO + ((word & 0x1F) << 6 | word >> 8 & 0x3F), 2)
-                        }
-                    };
-                    if !went_on {
-                        break;
+    unsafe fn chunk<const SHAPE: u8, const PAIRS: bool>(&mut self, vector: impl Vector, mut cursor: Cursor, limit: usize) -> Cursor {
+        let (stops, lone_kana) = (self.kernel.stops[usize::from(self.stop_at.json)], codes::lone_kana(self.kernel.family()));
+        let (windows, mut batch) = (Windows::new(self.input, limit), Batch::new());
+        while cursor.at < limit {
+            // SAFETY: the cursor is in the range.
+            let bytes = bytes_of(unsafe { windows.at(cursor.at) });
+            let members = vector.members(bytes, &stops);
+            let plain = (members.trailing_zeros() as usize).min(limit - cursor.at);
+            // SAFETY: there is a window to spare.
+            unsafe { cursor.out.cast::<[u8; WINDOW]>().write_unaligned(*bytes) };
+            if PAIRS {
+                cursor.previous = std::hint::select_unpredictable(plain > 0, bytes[plain.saturating_sub(1)].into(), cursor.previous);
+            }
+            // A constant step lets the next window be loaded before this one is tested.
+            if members == 0 && limit - cursor.at >= WINDOW {
+                (cursor.at, cursor.out) = (cursor.at + WINDOW, cursor.out.wrapping_add(WINDOW));
+                continue;
+            }
+            (cursor.at, cursor.out) = (cursor.at + plain, cursor.out.wrapping_add(plain));
+            if cursor.at == limit {
+                break;
+            }
+            // SAFETY: the cursor is before `limit`.
+            unsafe { batch.fill::<SHAPE>(vector, &windows, cursor.at..limit, &stops, lone_kana) };
+            let is_cut_short = batch.end > self.range.end;
+            if is_cut_short {
+                batch.pop(codes::nothing(SHAPE));
+            }
+            // SAFETY: the caller's promise, and the batch's codes start before `limit`.
+            if !unsafe { self.batch::<PAIRS>(&mut cursor, &mut batch) } || (is_cut_short && cursor.at == batch.end) {
+                break;
+            }
+        }
+        cursor
+    }
+
+    /// Converts a batch, or as much of it as is cut in the right places. False if a code needs the record path.
+    ///
+    /// # Safety
+    /// As for `chunk`, and the batch must start at the cursor.
+    #[inline(always)]
+    unsafe fn batch<const PAIRS: bool>(&mut self, cursor: &mut Cursor, batch: &mut Batch) -> bool {
+        let entries = &*self.kernel.entries;
+        // SAFETY: each index of a batch is in the table of its shape.
+        let entry_at = |index: usize| Entry(unsafe { entries.get_unchecked(index) }.load(Relaxed));
+        let mut next = 0;
+        loop {
+            let (first, mut previous, Cursor { mut out, mut seen, .. }) = (next, entry_at(cursor.previous), *cursor);
+            'groups: while next < batch.count {
+                for _ in 0..GROUP {
+                    // SAFETY: a group is no longer than the padding.
+                    let entry = entry_at(unsafe { batch.index(next) });
+                    if !if PAIRS { entry.is_fast_after(previous) } else { entry.is_fast() } {
+                        break 'groups;
                     }
+                    // SAFETY: the caller gives the room, and a fast entry has four bytes at most.
+                    unsafe { out.cast::<[u8; 4]>().write_unaligned(entry.inline_output()) };
+                    (out, seen, previous, next) = (out.wrapping_add(entry.len_if_fast()), seen | entry.0, entry, next + 1);
                 }
-                if cursor.at >= limit {
-                    return cursor;
-                }
-                if cursor.at > before {
-                    continue;
-                }
-                let bytewise_limit = limit.min(cursor.at + BYTEWISE);
-                while cursor.at < bytewise_limit && cursor.try_fast(kernel, (*input.get_unchecked(cursor.at)).into(), 1)
-                {
-                }
-                if cursor.at == before {
-                    let mut slow = cursor;
-                    if !self.slow_steps(&mut slow, limit) {
-                        return slow;
-                    }
-                    cursor = slow;
-                }
+            }
+            (cursor.out, cursor.seen, next) = (out, seen, next.min(batch.count));
+            if PAIRS && next > first {
+                // SAFETY: it is one of the batch's codes.
+                cursor.previous = unsafe { batch.index(next - 1) };
+            }
+            if next == batch.count {
+                cursor.at = batch.end;
+                return true;
+            }
+            let mut slow = *cursor;
+            // SAFETY: the caller's promise.
+            let went_on = unsafe { self.slow_steps(&mut slow, batch, next) };
+            *cursor = slow;
+            match went_on {
+                ControlFlow::Continue(number) => next = number,
+                ControlFlow::Break(goes_on) => return goes_on,
             }
         }
     }
 
-    /// Does one code that the inner loops cannot, and any more that follow. False if one needs the record path.
+    /// Does the codes from `next` on that the inner loop cannot. Gives the number of the code to go on with; or, with the
+    /// cursor in place, false if that code needs the record path, and true if the batch's other cuts are wrong.
     ///
     /// # Safety
-    /// As for `chunk`, and the cursor must be before `limit`.
+    /// As for `batch`, and `next` must be one of its codes.
     #[inline(never)]
-    unsafe fn slow_steps(&mut self, cursor: &mut Cursor, limit: usize) -> bool {
+    unsafe fn slow_steps(&mut self, cursor: &mut Cursor, batch: &mut Batch, mut next: usize) -> ControlFlow<bool, usize> {
         let kernel = self.kernel;
+        // SAFETY: `next` never passes the batch's count.
+        let index_of = |batch: &Batch, next: usize| unsafe { batch.index(next) };
         loop {
-            let rest = &self.input[cursor.at..self.range.end];
-            let Some((index, len)) = code_at(kernel.family(), rest).filter(|code| code.0 < kernel.entries.len()) else {
-                return false;
-            };
-            let known = Entry(kernel.entries[index].load(Acquire));
-            let entry = if known.is_filled() { known } else { kernel.fill(self.plan, index, &rest[..len]) };
-            if entry.needs_record()
-                || self.is_pair(cursor, entry, index)
-                || (rest[0] == b'{' && self.starts_json(cursor.at))
-            {
-                return false;
-            }
-            if entry.is_entity() {
-                if self.stop_at.entities {
-                    return false;
+            let index = index_of(batch, next);
+            let entry = Entry(kernel.entries[index].load(Acquire));
+            // Most need neither their bytes nor their position.
+            // SAFETY: the caller gives the room.
+            if entry.is_filled() && index != usize::from(b'{') && unsafe { self.write(cursor, entry, index) } {
+                next += 1;
+            } else {
+                cursor.at = batch.position(next);
+                // SAFETY: as above.
+                if !unsafe { self.step_by_bytes(cursor) } {
+                    return ControlFlow::Break(false);
                 }
-                (self.progress.entities, self.progress.last_entity) = (self.progress.entities + 1, cursor.at);
-            }
-            // SAFETY: the caller gives room for the longest output.
-            unsafe {
-                if entry.len() <= 4 {
-                    cursor.write(entry.inline_output(), entry, index, len);
-                } else {
-                    let long: [u8; LONGEST] =
-                        bytemuck::cast([0, 1].map(|half| kernel.extras[index][half].load(Relaxed)));
-                    cursor.write(long, entry, index, len);
+                while next < batch.count && batch.position(next) < cursor.at {
+                    next += 1;
+                }
+                if batch.position(next) != cursor.at {
+                    return ControlFlow::Break(true);
                 }
             }
-            if cursor.at >= limit || (len < 4 && entry.len() <= 4) || self.input[cursor.at].is_ascii() {
-                return true;
+            if Entry(kernel.entries[index_of(batch, next)].load(Relaxed)).is_fast() {
+                return ControlFlow::Continue(next);
             }
         }
+    }
+
+    /// Does the code at the cursor, filling its entry if need be. False if it needs the record path.
+    ///
+    /// # Safety
+    /// The cursor must be in the range, with room for the longest output.
+    unsafe fn step_by_bytes(&mut self, cursor: &mut Cursor) -> bool {
+        let (kernel, rest) = (self.kernel, &self.input[cursor.at..self.range.end]);
+        let Some((index, len)) = codes::code_at(kernel.family(), rest).filter(|code| code.0 < kernel.entries.len()) else {
+            return false;
+        };
+        let known = Entry(kernel.entries[index].load(Acquire));
+        let entry = if known.is_filled() { known } else { kernel.fill(self.plan, index, &rest[..len]) };
+        // SAFETY: the caller gives the room.
+        let is_written = !(rest[0] == b'{' && self.starts_json(cursor.at)) && unsafe { self.write(cursor, entry, index) };
+        cursor.at += if is_written { len } else { 0 };
+        is_written
+    }
+
+    /// Writes any entry, unless it needs the record path.
+    ///
+    /// # Safety
+    /// There must be room for the longest output.
+    #[inline(always)]
+    unsafe fn write(&mut self, cursor: &mut Cursor, entry: Entry, index: usize) -> bool {
+        if entry.needs_record() || self.is_pair(cursor.previous, entry, index) || (entry.is_entity() && self.stop_at.entities) {
+            return false;
+        }
+        let extras = &self.kernel.extras[index];
+        // SAFETY: the caller gives the room.
+        unsafe {
+            if entry.len() <= 4 {
+                cursor.out.cast::<[u8; 4]>().write_unaligned(entry.inline_output());
+            } else {
+                cursor.out.cast::<[u64; 2]>().write_unaligned([extras[0].load(Relaxed), extras[1].load(Relaxed)]);
+            }
+        }
+        self.progress.entities += usize::from(entry.is_entity());
+        (cursor.out, cursor.previous, cursor.seen) = (cursor.out.wrapping_add(entry.len()), index, cursor.seen | entry.0);
+        true
     }
 
     #[inline]
-    fn is_pair(&self, cursor: &Cursor, entry: Entry, index: usize) -> bool {
-        entry.may_pair_after(cursor.previous) && {
-            // The inner loop read the entry before without ordering, so its extras are not yet sure to be visible.
-            self.kernel.entries[cursor.previous_index].load(Acquire);
-            let [first, second] =
-                [cursor.previous_index, index].map(|index| self.kernel.extras[index][2].load(Relaxed));
-            self.kernel.pairs.has(first, second)
-        }
+    fn is_pair(&self, previous: usize, entry: Entry, index: usize) -> bool {
+        let kernel = self.kernel;
+        entry.may_pair_after(Entry(kernel.entries[previous].load(Acquire)))
+            && kernel.pairs.has(kernel.extras[previous][2].load(Relaxed), kernel.extras[index][2].load(Relaxed))
     }
 
     fn starts_json(&self, brace: usize) -> bool {
         let mut before = self.input[self.range.start..brace].iter().rev();
-        self.stop_at.json
-            && before.find(|byte| !matches!(byte, b' ' | b'\t')).is_none_or(|byte| matches!(byte, b'\n' | b'\r'))
-    }
-}
-
-/// Copies bytes up to `limit` or the first that is in `stops`.
-///
-/// # Safety
-/// As for [`Run::chunk`].
-#[inline(always)]
-unsafe fn copy_plain(
-    vector: impl Vector,
-    kernel: &Kernel,
-    input: &[u8],
-    stops: &ByteSet,
-    cursor: &mut Cursor,
-    limit: usize,
-) {
-    let (start, mut at) = (cursor.at, cursor.at);
-    // SAFETY: reads are checked against the input's length, and there is room for a vector past the limit.
-    unsafe {
-        let vector_limit = limit.min((input.len() + 1).saturating_sub(WIDTH));
-        'copy: {
-            while at < vector_limit {
-                let bytes = &*input.as_ptr().add(at).cast::<[u8; WIDTH]>();
-                cursor.out.add(at - start).cast::<[u8; WIDTH]>().write_unaligned(*bytes);
-                let plain = vector.first_in(bytes, stops);
-                if plain < WIDTH {
-                    at += plain;
-                    break 'copy;
-                }
-                at += WIDTH;
-            }
-            while at < limit && !stops.has(*input.get_unchecked(at)) {
-                cursor.out.add(at - start).write(*input.get_unchecked(at));
-                at += 1;
-            }
-        }
-        at = at.min(limit);
-        if at > start {
-            let last = usize::from(*input.get_unchecked(at - 1));
-            (cursor.at, cursor.out) = (at, cursor.out.add(at - start));
-            (cursor.previous, cursor.previous_index) = (Entry(kernel.entries.get_unchecked(last).load(Relaxed)), last);
-        }
+        self.stop_at.json && before.find(|byte| !matches!(byte, b' ' | b'\t')).is_none_or(|byte| matches!(byte, b'\n' | b'\r'))
     }
 }

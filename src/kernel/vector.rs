@@ -1,110 +1,142 @@
-//! Finding the first byte of a set, a vector at a time, on whatever the processor has.
+//! Testing many bytes at once, on whatever the processor has.
+
+use wide::u8x16;
 
 /// All bytes from 80 up, and any ASCII ones.
 #[derive(Clone, Copy, Default)]
 pub struct ByteSet {
     /// For each low half of a byte, a bit for each high half with which it is *not* in the set.
     absent: [u8; 16],
-    /// Whether no ASCII byte is in the set.
-    only_high: bool,
 }
 
 /// For each high half of a byte, its bit in [`ByteSet::absent`].
-#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 const HIGH_HALF_BITS: [u8; 16] = [1, 2, 4, 8, 16, 32, 64, 128, 0, 0, 0, 0, 0, 0, 0, 0];
 
 impl ByteSet {
     pub fn new(has_ascii: impl Fn(u8) -> bool) -> Self {
-        let absent =
-            std::array::from_fn(|low| (0..8).map(|high| u8::from(!has_ascii(high << 4 | low as u8)) << high).sum());
-        Self { absent, only_high: absent == [0xFF; 16] }
+        Self { absent: std::array::from_fn(|low| (0..8).map(|high| u8::from(!has_ascii(high << 4 | low as u8)) << high).sum()) }
     }
 
     #[inline(always)]
-    pub fn has(&self, byte: u8) -> bool {
-        u16::from(self.absent[usize::from(byte & 15)]) >> (byte >> 4) & 1 == 0
+    fn has(&self, byte: u8) -> bool {
+        self.absent[usize::from(byte & 15)] & HIGH_HALF_BITS[usize::from(byte >> 4)] == 0
     }
 }
 
-pub const WIDTH: usize = 32;
+pub const WINDOW: usize = 64;
 
 /// A value of such a type proves that the processor has its instructions.
 pub trait Vector: Copy {
-    /// The position of the first of `bytes` that is in `set`, or [`WIDTH`].
-    fn first_in(self, bytes: &[u8; WIDTH], set: &ByteSet) -> usize;
+    /// A bit for each of `flags`, which are all ones or all zeros.
+    fn bits(self, flags: &[u8; WINDOW]) -> u64;
+
+    /// The bytes of `table` at `indexes`, which are below 16.
+    fn shuffle(self, table: [u8; 16], indexes: &[u8; 16]) -> [u8; 16];
+
+    /// A bit for each byte that is in `set`.
+    #[inline(always)]
+    fn members(self, bytes: &[u8; WINDOW], set: &ByteSet) -> u64 {
+        let mut flags = [u8x16::ZERO; 4];
+        for (flags, &quarter) in flags.iter_mut().zip(bytes.as_chunks().0) {
+            let quarter = u8x16::from_array(quarter);
+            let absent = u8x16::from_array(self.shuffle(set.absent, (quarter & u8x16::splat(15)).as_array()));
+            let bit = u8x16::from_array(self.shuffle(HIGH_HALF_BITS, (quarter >> 4_u32).as_array()));
+            *flags = (absent & bit).simd_eq(u8x16::ZERO);
+        }
+        self.bits(&bytemuck::cast(flags))
+    }
+
+    /// A bit for each byte that passes `test`, which the compiler turns into vector instructions if it is simple.
+    #[inline(always)]
+    fn marked(self, bytes: &[u8; WINDOW], test: impl Fn(u8) -> bool) -> u64 {
+        let mut flags = [0; WINDOW];
+        for (flag, &byte) in flags.iter_mut().zip(bytes) {
+            *flag = if test(byte) { 0xFF } else { 0 };
+        }
+        self.bits(&flags)
+    }
 }
 
+/// What every processor of the architecture has: NEON on ARM64, and SSE2 on x86-64.
 #[derive(Clone, Copy)]
-pub struct Portable;
+pub struct Baseline;
 
-impl Vector for Portable {
-    #[cfg(not(target_arch = "aarch64"))]
+impl Vector for Baseline {
     #[inline(always)]
-    fn first_in(self, bytes: &[u8; WIDTH], set: &ByteSet) -> usize {
-        if set.only_high {
-            hanpipe_charset::ascii_len(bytes)
-        } else {
-            bytes.iter().position(|&byte| set.has(byte)).unwrap_or(WIDTH)
+    fn bits(self, flags: &[u8; WINDOW]) -> u64 {
+        let quarters: [u8x16; 4] = bytemuck::cast(*flags);
+        quarters.iter().rev().fold(0, |bits, quarter| bits << 16 | u64::from(quarter.to_bitmask()))
+    }
+
+    #[inline(always)]
+    fn shuffle(self, table: [u8; 16], indexes: &[u8; 16]) -> [u8; 16] {
+        u8x16::from_array(table).shuffle_wrapping(u8x16::from_array(*indexes)).to_array()
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+pub use avx2::Avx2;
+
+#[cfg(target_arch = "x86_64")]
+mod avx2 {
+    use super::{ByteSet, HIGH_HALF_BITS, Vector, WINDOW};
+    use std::arch::x86_64::*;
+
+    #[derive(Clone, Copy)]
+    pub struct Avx2(());
+
+    impl Avx2 {
+        #[inline]
+        pub fn detect() -> Option<Self> {
+            let has_bits = is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("bmi2") && is_x86_feature_detected!("lzcnt");
+            (has_bits && is_x86_feature_detected!("popcnt") && is_x86_feature_detected!("avx2")).then_some(Self(()))
+        }
+
+        /// Runs `work`, which must be inlined, compiled for these instructions.
+        #[inline(always)]
+        pub fn run<T>(self, work: impl FnOnce() -> T) -> T {
+            #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
+            fn enabled<T>(work: impl FnOnce() -> T) -> T {
+                work()
+            }
+            // SAFETY: `self` proves that the processor has them.
+            unsafe { enabled(work) }
         }
     }
 
-    #[cfg(target_arch = "aarch64")]
-    #[inline(always)]
-    fn first_in(self, bytes: &[u8; WIDTH], set: &ByteSet) -> usize {
-        use std::arch::aarch64::*;
-        // SAFETY: every ARM64 processor has NEON, and each load is of a 16-byte array.
-        let nibbles = |half: &[u8; 16]| unsafe {
-            let half = vld1q_u8(half.as_ptr());
-            let absent = vqtbl1q_u8(vld1q_u8(set.absent.as_ptr()), vandq_u8(half, vdupq_n_u8(15)));
-            let bit = vqtbl1q_u8(vld1q_u8(HIGH_HALF_BITS.as_ptr()), vshrq_n_u8::<4>(half));
-            let found = vreinterpretq_u16_u8(vceqzq_u8(vandq_u8(absent, bit)));
-            u128::from(vget_lane_u64::<0>(vreinterpret_u64_u8(vshrn_n_u16::<4>(found))))
-        };
-        let halves = bytes.as_chunks().0;
-        (nibbles(&halves[0]) | nibbles(&halves[1]) << 64).trailing_zeros() as usize / 4
-    }
-}
-
-#[cfg(target_arch = "x86_64")]
-#[derive(Clone, Copy)]
-pub struct Avx2(());
-
-#[cfg(target_arch = "x86_64")]
-impl Avx2 {
-    #[inline]
-    pub fn detect() -> Option<Self> {
-        let has_all =
-            is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("bmi2");
-        has_all.then_some(Self(()))
-    }
-
-    /// Runs `work`, which must be inlined, compiled for these instructions.
-    #[inline(always)]
-    pub fn run<T>(self, work: impl FnOnce() -> T) -> T {
-        #[target_feature(enable = "avx2,bmi1,bmi2")]
-        fn enabled<T>(work: impl FnOnce() -> T) -> T {
-            work()
+    impl Vector for Avx2 {
+        #[inline(always)]
+        fn shuffle(self, table: [u8; 16], indexes: &[u8; 16]) -> [u8; 16] {
+            // SAFETY: `self` proves that the processor has AVX2, and the types are all just 16 bytes.
+            unsafe { std::mem::transmute(_mm_shuffle_epi8(_mm_loadu_si128(table.as_ptr().cast()), _mm_loadu_si128(indexes.as_ptr().cast()))) }
         }
-        // SAFETY: `self` proves that the processor has them.
-        unsafe { enabled(work) }
-    }
-}
 
-#[cfg(target_arch = "x86_64")]
-impl Vector for Avx2 {
-    #[inline(always)]
-    fn first_in(self, bytes: &[u8; WIDTH], set: &ByteSet) -> usize {
-        use std::arch::x86_64::*;
-        // SAFETY: `self` proves that the processor has AVX2, and each load is of a whole array.
-        unsafe {
-            let table = |table: &[u8; 16]| _mm256_broadcastsi128_si256(_mm_loadu_si128(table.as_ptr().cast()));
-            let bytes = _mm256_loadu_si256(bytes.as_ptr().cast());
-            // A shuffle gives 0 for an index with the top bit set, so no byte from 80 up is absent.
-            let absent = _mm256_shuffle_epi8(table(&set.absent), bytes);
-            let high_halves = _mm256_and_si256(_mm256_srli_epi16::<4>(bytes), _mm256_set1_epi8(15));
-            let bit = _mm256_shuffle_epi8(table(&HIGH_HALF_BITS), high_halves);
-            let found = _mm256_cmpeq_epi8(_mm256_and_si256(absent, bit), _mm256_setzero_si256());
-            _mm256_movemask_epi8(found).trailing_zeros() as usize
+        #[inline(always)]
+        fn bits(self, flags: &[u8; WINDOW]) -> u64 {
+            // SAFETY: `self` proves that the processor has AVX2, and the loads are of the two halves.
+            unsafe {
+                let low = _mm256_movemask_epi8(_mm256_loadu_si256(flags.as_ptr().cast()));
+                let high = _mm256_movemask_epi8(_mm256_loadu_si256(flags[32..].as_ptr().cast()));
+                u64::from(low as u32) | u64::from(high as u32) << 32
+            }
+        }
+
+        #[inline(always)]
+        fn members(self, bytes: &[u8; WINDOW], set: &ByteSet) -> u64 {
+            let mut members = 0;
+            for half in [0, 32] {
+                // SAFETY: `self` proves that the processor has AVX2, and each load is within an array.
+                unsafe {
+                    let bytes = _mm256_loadu_si256(bytes[half..].as_ptr().cast());
+                    // A shuffle gives 0 for an index with the top bit set, so no byte from 80 up is absent.
+                    let absent = _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128(set.absent.as_ptr().cast())), bytes);
+                    let high_halves = _mm256_and_si256(_mm256_srli_epi16::<4>(bytes), _mm256_set1_epi8(15));
+                    let bit = _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128(HIGH_HALF_BITS.as_ptr().cast())), high_halves);
+                    let found = _mm256_cmpeq_epi8(_mm256_and_si256(absent, bit), _mm256_setzero_si256());
+                    members |= u64::from(_mm256_movemask_epi8(found) as u32) << half;
+                }
+            }
+            members
         }
     }
 }
@@ -120,7 +152,7 @@ macro_rules! with_best_vector {
                     || $work,
                 );
             }
-            let $vector = $crate::kernel::vector::Portable;
+            let $vector = $crate::kernel::vector::Baseline;
             break 'best $work;
         }
     };
@@ -131,15 +163,15 @@ pub(super) use with_best_vector;
 pub fn len_before(bytes: &[u8], set: &ByteSet) -> usize {
     #[inline(always)]
     fn search(vector: impl Vector, bytes: &[u8], set: &ByteSet) -> usize {
-        let (chunks, rest) = bytes.as_chunks();
-        for (index, chunk) in chunks.iter().enumerate() {
-            let first = vector.first_in(chunk, set);
-            if first < WIDTH {
-                return index * WIDTH + first;
+        let (windows, rest) = bytes.as_chunks();
+        for (index, window) in windows.iter().enumerate() {
+            let members = vector.members(window, set);
+            if members != 0 {
+                return index * WINDOW + members.trailing_zeros() as usize;
             }
         }
         match bytes.last_chunk() {
-            Some(last) => bytes.len() - WIDTH + vector.first_in(last, set),
+            Some(last) => bytes.len() - WINDOW + vector.members(last, set).trailing_zeros() as usize,
             None => rest.iter().position(|&byte| set.has(byte)).unwrap_or(rest.len()),
         }
     }
@@ -152,15 +184,13 @@ mod tests {
 
     #[test]
     fn every_vector_finds_every_byte_at_every_position() {
-        for set in [ByteSet::new(|_| false), ByteSet::new(|byte| byte % 3 == 0)] {
-            for (byte, position) in (0..=0xFF).flat_map(|byte| (0..WIDTH).map(move |position| (byte, position))) {
-                let mut bytes = [1; WIDTH];
-                bytes[position] = byte;
-                let is_in_set = byte >= 0x80 || (!set.only_high && byte % 3 == 0);
-                let expected = if is_in_set { position } else { WIDTH };
-                assert_eq!([Portable.first_in(&bytes, &set), len_before(&bytes, &set)], [expected; 2]);
-                assert_eq!(set.has(byte), is_in_set);
-            }
+        let set = ByteSet::new(|byte| byte % 3 == 0);
+        for (byte, position) in (0..=0xFF).flat_map(|byte| (0..WINDOW).map(move |position| (byte, position))) {
+            let mut bytes = [1; WINDOW];
+            bytes[position] = byte;
+            let expected = u64::from(byte >= 0x80 || byte % 3 == 0) << position;
+            assert_eq!([Baseline.members(&bytes, &set), with_best_vector!(vector => vector.members(&bytes, &set))], [expected; 2]);
+            assert_eq!(len_before(&bytes[..=position], &set), position + usize::from(expected == 0));
         }
     }
 }
