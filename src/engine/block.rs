@@ -1,6 +1,6 @@
 //! Putting one block through the pipeline: on a kernel where that can do it, and on the record path where not.
 
-use crate::kernel::{Kernel, Progress, StopAt, TRACKED_STAGES};
+use crate::kernel::{Kernel, Progress, StopAt, TRACKED_STAGES, count_lines};
 use crate::plan::Plan;
 use crate::record::csv::line_end;
 use crate::record::{ASCII_READING, Layout, Record, Refusal, Shape};
@@ -60,7 +60,7 @@ struct LineCounter {
 
 impl LineCounter {
     fn line_of(&mut self, bytes: &[u8], position: usize) -> u64 {
-        self.feeds += memchr::memchr_iter(b'\n', &bytes[self.at..position]).count() as u64;
+        self.feeds += count_lines(&bytes[self.at..position]) as u64;
         self.at = position;
         self.feeds + 1
     }
@@ -83,11 +83,11 @@ impl Block<'_> {
         let end = pass.run();
         let mut processed = pass.processed;
         record.release_if_large();
-        self.count_lines(end, &mut processed.tally);
+        self.tally_lines(end, &mut processed.tally);
         processed
     }
 
-    fn count_lines(&self, end: usize, tally: &mut Tally) {
+    fn tally_lines(&self, end: usize, tally: &mut Tally) {
         let (bytes, mut lines) = (&self.bytes[..end], LineCounter::default());
         let guesses = &self.guesses[..self.guesses.partition_point(|guess| guess.line.start < end)];
         for same in guesses.chunk_by(|a, b| a.reading.encoding() == b.reading.encoding()) {

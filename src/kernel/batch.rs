@@ -5,21 +5,10 @@ use super::vector::{ByteSet, Vector, WINDOW};
 use std::mem::MaybeUninit;
 
 const WINDOWS: usize = 8;
+/// A batch ends at a window that ends in this many plain bytes.
+const WORTH_COPYING: usize = 16;
 /// This many indexes after the last can be read too. Their entry writes nothing.
 pub const PADDING: usize = 8;
-
-/// For each set of eight positions, the shuffle that moves their indexes to the front.
-static TO_FRONT: [[u8; 16]; 256] = {
-    let mut shuffles = [[0; 16]; 256];
-    let mut step = 0;
-    while step < 256 * 8 {
-        let (set, position) = (step / 8, step % 8);
-        let rank = (set & ((1_usize << position) - 1)).count_ones() as usize;
-        (shuffles[set][2 * rank], shuffles[set][2 * rank + 1]) = (2 * position as u8, 2 * position as u8 + 1);
-        step += 1;
-    }
-    shuffles
-};
 
 /// Gives a window at any position up to an input's end.
 pub struct Windows<'a> {
@@ -72,49 +61,35 @@ impl Batch {
         Self { indexes: [MaybeUninit::uninit(); _], starts: [0; _], base: 0, count: 0, end: 0, sought: (0, 0) }
     }
 
-    /// Takes the codes from `range.start` up to the last of `stops` before a window that has none.
+    /// Takes the codes from the start of `range` up to the last of `stops` before a plain stretch.
     ///
     /// # Safety
     /// `range` must be in the input and not empty.
     #[inline(always)]
     pub unsafe fn fill<const SHAPE: u8>(&mut self, vector: impl Vector, windows: &Windows, range: std::ops::Range<usize>, stops: &ByteSet, lone_kana: u8) {
         let (mut at, mut count, mut carry) = (range.start, 0, 0);
-        // SAFETY: each window starts in the range.
-        let window_at = |at: usize| unsafe { windows.at(at) };
-        let mut members = vector.members(bytes_of(window_at(at)), stops);
-        for number in 0..WINDOWS {
-            let mut indexes = [0; WINDOW];
-            let mut starts = codes::index_window::<SHAPE>(vector, window_at(at), lone_kana, &mut carry, &mut indexes);
-            let next_members = if number + 1 < WINDOWS && at + WINDOW < range.end { vector.members(bytes_of(window_at(at + WINDOW)), stops) } else { 0 };
-            if next_members == 0 {
-                let span = (WINDOW - (members | 1).leading_zeros() as usize).min(range.end - at);
+        loop {
+            // SAFETY: each window starts in the range.
+            let (window, number, mut indexes) = (unsafe { windows.at(at) }, (at - range.start) / WINDOW, [0; WINDOW]);
+            let mut starts = codes::index_window::<SHAPE>(vector, window, lone_kana, &mut carry, &mut indexes);
+            let plain_at_end = (vector.members(bytes_of(window), stops) | 1).leading_zeros() as usize;
+            let is_last = plain_at_end >= WORTH_COPYING || number + 1 == WINDOWS || at + WINDOW >= range.end;
+            if is_last {
+                let span = (WINDOW - plain_at_end).min(range.end - at);
                 let later_starts = starts >> 1 >> (span - 1) | !carry << (WINDOW - span);
                 self.end = at + span + later_starts.trailing_zeros() as usize;
                 starts &= u64::MAX >> (WINDOW - span);
             }
             self.starts[number] = starts;
-            for (part, eight) in indexes.as_chunks::<8>().0.iter().enumerate() {
-                let set = (starts >> (8 * part)) as u8;
-                // SAFETY: there is room for every position's index, and the padding.
-                unsafe { self.write(count, vector.shuffle(bytemuck::cast(*eight), &TO_FRONT[usize::from(set)])) };
-                count += set.count_ones() as usize;
+            // SAFETY: there is room for every position's index.
+            unsafe { vector.pack(&indexes, starts, self.indexes.as_mut_ptr().add(count).cast()) };
+            (at, count) = (at + WINDOW, count + starts.count_ones() as usize);
+            if is_last {
+                self.indexes[count..count + PADDING].fill(MaybeUninit::new(codes::nothing(SHAPE)));
+                (self.base, self.count, self.sought) = (range.start, count, (0, 0));
+                return;
             }
-            if next_members == 0 {
-                break;
-            }
-            (at, members) = (at + WINDOW, next_members);
         }
-        // SAFETY: as above.
-        unsafe { self.write(count, bytemuck::cast([codes::nothing(SHAPE); PADDING])) };
-        (self.base, self.count, self.sought) = (range.start, count, (0, 0));
-    }
-
-    /// # Safety
-    /// There must be room for eight indexes from `at`.
-    #[inline(always)]
-    unsafe fn write(&mut self, at: usize, eight: [u8; 16]) {
-        // SAFETY: the caller's promise.
-        unsafe { self.indexes.as_mut_ptr().add(at).cast::<[u8; 16]>().write_unaligned(eight) }
     }
 
     /// Leaves out the last code.

@@ -93,8 +93,8 @@ pub fn index_window<const SHAPE: u8>(vector: impl Vector, window: &Window, lone_
     // The leads of codes with a second, a third and a fourth byte.
     let (two, three, four) = match SHAPE {
         SINGLE => (0, 0, 0),
-        DOUBLE => (real_leads(vector.marked(bytes, |byte| is_lead(byte, lone_kana)) & !*carry), 0, 0),
-        _ => (vector.marked(bytes, |byte| byte >= 0xC0), vector.marked(bytes, |byte| byte >= 0xE0), vector.marked(bytes, |byte| byte >= 0xF0)),
+        DOUBLE => (real_leads(vector.within(bytes, 0x81, 0x7F) & !vector.within(bytes, 0xA1, lone_kana) & !*carry), 0, 0),
+        _ => (vector.within(bytes, 0xC0, 0x40), vector.within(bytes, 0xE0, 0x20), vector.within(bytes, 0xF0, 0x10)),
     };
     !(std::mem::replace(carry, two >> 63 | three >> 62 | four >> 61) | two << 1 | three << 2 | four << 3)
 }

@@ -12,6 +12,7 @@ mod run;
 mod vector;
 
 pub use fill::{Route, Target};
+pub use vector::count_lines;
 
 use crate::plan::Plan;
 use entry::Entry;

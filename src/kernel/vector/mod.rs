@@ -1,0 +1,196 @@
+//! Testing many bytes at once, on whatever the processor has.
+
+#[cfg(target_arch = "x86_64")]
+pub mod x86;
+
+use wide::u8x16;
+
+/// All bytes from 80 up, and any ASCII ones.
+#[derive(Clone, Copy, Default)]
+pub struct ByteSet {
+    /// For each low half of a byte, a bit for each high half with which it is *not* in the set.
+    absent: [u8; 16],
+}
+
+/// For each high half of a byte, its bit in [`ByteSet::absent`].
+const HIGH_HALF_BITS: [u8; 16] = [1, 2, 4, 8, 16, 32, 64, 128, 0, 0, 0, 0, 0, 0, 0, 0];
+
+impl ByteSet {
+    pub fn new(has_ascii: impl Fn(u8) -> bool) -> Self {
+        Self { absent: std::array::from_fn(|low| (0..8).map(|high| u8::from(!has_ascii(high << 4 | low as u8)) << high).sum()) }
+    }
+
+    #[inline(always)]
+    fn has(&self, byte: u8) -> bool {
+        self.absent[usize::from(byte & 15)] & HIGH_HALF_BITS[usize::from(byte >> 4)] == 0
+    }
+}
+
+pub const WINDOW: usize = 64;
+
+/// For each set of eight positions, the shuffle that moves their indexes to the front.
+static TO_FRONT: [[u8; 16]; 256] = {
+    let mut shuffles = [[0; 16]; 256];
+    let mut step = 0;
+    while step < 256 * 8 {
+        let (set, position) = (step / 8, step % 8);
+        let rank = (set & ((1_usize << position) - 1)).count_ones() as usize;
+        (shuffles[set][2 * rank], shuffles[set][2 * rank + 1]) = (2 * position as u8, 2 * position as u8 + 1);
+        step += 1;
+    }
+    shuffles
+};
+
+/// A value of such a type proves that the processor has its instructions.
+pub trait Vector: Copy {
+    /// The bytes of `table` at `indexes`, which are below 16.
+    fn shuffle(self, table: [u8; 16], indexes: &[u8; 16]) -> [u8; 16];
+
+    /// A bit for each byte that is one of the `count` values from `first` up.
+    fn within(self, bytes: &[u8; WINDOW], first: u8, count: u8) -> u64;
+
+    /// A bit for each byte that is in `set`.
+    fn members(self, bytes: &[u8; WINDOW], set: &ByteSet) -> u64;
+
+    /// Writes the `chosen` of `values` one after another.
+    ///
+    /// # Safety
+    /// There must be room for all the values.
+    #[inline(always)]
+    unsafe fn pack(self, values: &[u16; WINDOW], chosen: u64, mut out: *mut u16) {
+        for (&eight, set) in values.as_chunks::<8>().0.iter().zip(chosen.to_le_bytes()) {
+            // SAFETY: the caller's promise.
+            unsafe { out.cast::<[u8; 16]>().write_unaligned(self.shuffle(bytemuck::cast(eight), &TO_FRONT[usize::from(set)])) };
+            out = out.wrapping_add(set.count_ones() as usize);
+        }
+    }
+}
+
+/// What every processor of the architecture has: NEON on ARM64, and SSE2 on x86-64.
+#[derive(Clone, Copy)]
+pub struct Baseline;
+
+impl Baseline {
+    #[inline(always)]
+    fn bits(bytes: &[u8; WINDOW], test: impl Fn(u8x16) -> u8x16) -> u64 {
+        bytes.as_chunks().0.iter().rev().fold(0, |bits, &quarter| bits << 16 | u64::from(test(u8x16::from_array(quarter)).to_bitmask()))
+    }
+}
+
+impl Vector for Baseline {
+    #[inline(always)]
+    fn shuffle(self, table: [u8; 16], indexes: &[u8; 16]) -> [u8; 16] {
+        u8x16::from_array(table).shuffle_wrapping(u8x16::from_array(*indexes)).to_array()
+    }
+
+    #[inline(always)]
+    fn within(self, bytes: &[u8; WINDOW], first: u8, count: u8) -> u64 {
+        Self::bits(bytes, |quarter| (quarter - u8x16::splat(first)).simd_lt(u8x16::splat(count)))
+    }
+
+    #[inline(always)]
+    fn members(self, bytes: &[u8; WINDOW], set: &ByteSet) -> u64 {
+        Self::bits(bytes, |quarter| {
+            let absent = u8x16::from_array(set.absent).shuffle_wrapping(quarter);
+            (absent & u8x16::from_array(HIGH_HALF_BITS).shuffle_wrapping(quarter >> 4_u32)).simd_eq(u8x16::ZERO)
+        })
+    }
+}
+
+/// Tests can turn an instruction set off for their thread, to reach the code for the others.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+fn is_allowed(_name: &str) -> bool {
+    #[cfg(test)]
+    return !tests::FORBIDDEN.get().contains(&_name);
+    #[cfg(not(test))]
+    true
+}
+
+/// Evaluates `$work` with `$vector` bound to the best [`Vector`] that the processor has.
+macro_rules! with_best_vector {
+    ($vector:ident => $work:expr) => {
+        'best: {
+            #[cfg(target_arch = "x86_64")]
+            if let Some($vector) = $crate::kernel::vector::x86::Avx512::detect() {
+                break 'best $vector.run(
+                    #[inline(always)]
+                    || $work,
+                );
+            }
+            #[cfg(target_arch = "x86_64")]
+            if let Some($vector) = $crate::kernel::vector::x86::Avx2::detect() {
+                break 'best $vector.run(
+                    #[inline(always)]
+                    || $work,
+                );
+            }
+            let $vector = $crate::kernel::vector::Baseline;
+            break 'best $work;
+        }
+    };
+}
+pub(super) use with_best_vector;
+
+/// The number of `bytes` before the first that is in `set`.
+pub fn len_before(bytes: &[u8], set: &ByteSet) -> usize {
+    #[inline(always)]
+    fn search(vector: impl Vector, bytes: &[u8], set: &ByteSet) -> usize {
+        let (windows, rest) = bytes.as_chunks();
+        for (index, window) in windows.iter().enumerate() {
+            let members = vector.members(window, set);
+            if members != 0 {
+                return index * WINDOW + members.trailing_zeros() as usize;
+            }
+        }
+        match bytes.last_chunk() {
+            Some(last) => bytes.len() - WINDOW + vector.members(last, set).trailing_zeros() as usize,
+            None => rest.iter().position(|&byte| set.has(byte)).unwrap_or(rest.len()),
+        }
+    }
+    with_best_vector!(vector => search(vector, bytes, set))
+}
+
+/// The number of line feeds in `bytes`.
+pub fn count_lines(bytes: &[u8]) -> usize {
+    #[inline(always)]
+    fn count(vector: impl Vector, bytes: &[u8]) -> usize {
+        let (windows, rest) = bytes.as_chunks();
+        let mut count = memchr::memchr_iter(b'\n', rest).count();
+        for window in windows {
+            count += vector.within(window, b'\n', 1).count_ones() as usize;
+        }
+        count
+    }
+    with_best_vector!(vector => count(vector, bytes))
+}
+
+#[cfg(test)]
+pub mod tests {
+    use super::*;
+
+    thread_local!(pub static FORBIDDEN: std::cell::Cell<&'static [&'static str]> = const { std::cell::Cell::new(&[]) });
+
+    /// Runs `test` on each kind of vector that the processor has.
+    pub fn on_each_vector(mut test: impl FnMut()) {
+        for forbidden in [&["Avx512", "Avx2"][..], &["Avx512"], &[]] {
+            FORBIDDEN.set(forbidden);
+            test();
+        }
+    }
+
+    #[test]
+    fn every_vector_finds_every_byte_at_every_position() {
+        let set = ByteSet::new(|byte| byte % 3 == 0);
+        on_each_vector(|| {
+            for (byte, position) in (0..=0xFF).flat_map(|byte| (0..WINDOW).map(move |position| (byte, position))) {
+                let mut bytes = [1; WINDOW];
+                bytes[position] = byte;
+                let expected = u64::from(byte >= 0x80 || byte % 3 == 0) << position;
+                assert_eq!(with_best_vector!(vector => vector.members(&bytes, &set)), expected);
+                assert_eq!(with_best_vector!(vector => vector.within(&bytes, 0x70, 0x30)), u64::from((0x70..0xA0).contains(&byte)) << position);
+                assert_eq!(len_before(&bytes[..=position], &set), position + usize::from(expected == 0));
+            }
+        });
+    }
+}
