@@ -7,6 +7,7 @@ use hanpipe_charset::{Detector, Encoding, Family};
 use hanpipe_stage::{Context, Hint, Outcome, Reject, Stage, catch_panic};
 use std::ops::Range;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 /// Each record has a bit for each stage that changed it.
 pub const MAX_STAGES: usize = u64::BITS as usize;
@@ -18,8 +19,7 @@ pub struct Plan {
     pub encode: Encode,
     pub input: InputSettings,
     pub needs_rejects: bool,
-    /// Off only to test the kernels against the record path.
-    pub uses_kernels: bool,
+    pub kernel_use: KernelUse,
     pub kernels: Kernels,
 }
 
@@ -27,12 +27,22 @@ pub struct NamedStage {
     pub name: String,
     stage: Box<dyn Stage>,
     pairs: OnceLock<Option<Vec<[char; 2]>>>,
-    kernel: OnceLock<Kernel>,
+    kernel: Slot,
+    /// From lines to the text that this stage sees, and from its result to the output.
+    before: OnceLock<Box<PerEncoding>>,
+    after: Slot,
 }
 
 impl NamedStage {
     pub fn new(name: String, stage: Box<dyn Stage>) -> Self {
-        Self { name, stage, pairs: OnceLock::new(), kernel: OnceLock::new() }
+        Self {
+            name,
+            stage,
+            pairs: OnceLock::new(),
+            kernel: Slot::default(),
+            before: OnceLock::new(),
+            after: Slot::default(),
+        }
     }
 
     /// [`Stage::apply`] for any text and `out`, where `Changed` means that the result differs, and a panic is a failure.
@@ -56,72 +66,86 @@ impl NamedStage {
     }
 }
 
-type PerEncoding = [OnceLock<Box<Kernel>>; Encoding::COUNT];
-
-/// Each is made when it is first needed.
-pub struct Kernels {
-    lines: PerEncoding,
-    decoding: PerEncoding,
-    fields: OnceLock<Kernel>,
-    values: OnceLock<Kernel>,
-    encoding: OnceLock<Kernel>,
+/// When kernels are used. Only tests choose, to hold the kernels equal to the record path.
+#[derive(Clone, Copy, PartialEq)]
+#[cfg_attr(not(test), expect(dead_code))]
+pub enum KernelUse {
+    Never,
+    WhenItPays,
+    Always,
 }
 
-impl Default for Kernels {
+/// Filling a kernel's table takes about as long as it saves on this many records.
+const RECORDS_TO_PAY: u32 = 2000;
+
+/// A kernel that is made once it has been asked for often enough.
+#[derive(Default)]
+struct Slot {
+    kernel: OnceLock<Box<Kernel>>,
+    asked: AtomicU32,
+}
+
+struct PerEncoding([Slot; Encoding::COUNT]);
+
+impl Default for PerEncoding {
     fn default() -> Self {
-        let (fields, values, encoding) = Default::default();
-        Self {
-            lines: [const { OnceLock::new() }; _],
-            decoding: [const { OnceLock::new() }; _],
-            fields,
-            values,
-            encoding,
-        }
+        Self(std::array::from_fn(|_| Slot::default()))
     }
 }
 
+#[derive(Default)]
+pub struct Kernels {
+    lines: PerEncoding,
+    decoding: PerEncoding,
+    fields: Slot,
+    values: Slot,
+    encoding: Slot,
+}
+
 impl Plan {
-    fn usable<'a>(&self, kernel: impl FnOnce() -> &'a Kernel) -> Option<&'a Kernel> {
-        self.uses_kernels.then(kernel).filter(|kernel| !kernel.is_useless())
+    /// `worth` is the number of records that the caller has for it.
+    #[inline]
+    fn kernel<'a>(&self, slot: &'a Slot, worth: u32, route: Route) -> Option<&'a Kernel> {
+        let is_due = || match self.kernel_use {
+            KernelUse::WhenItPays => slot.asked.fetch_add(worth, Relaxed) >= RECORDS_TO_PAY - worth,
+            other => other == KernelUse::Always,
+        };
+        let kernel = slot
+            .kernel
+            .get()
+            .or_else(|| is_due().then(|| slot.kernel.get_or_init(|| Kernel::new(self, route).into())))?;
+        (!kernel.is_useless()).then_some(kernel)
     }
 
     #[inline]
     fn kernel_from<'a>(
         &self,
         slots: &'a PerEncoding,
+        worth: u32,
         source: Encoding,
         stages: Range<usize>,
         target: Target,
     ) -> Option<&'a Kernel> {
         // UTF-16 and UTF-32 have been transcoded by now.
         let source = if source.family() == Family::Wide { Encoding::UTF_8 } else { source };
-        self.usable(|| {
-            slots[source.index()]
-                .get_or_init(|| Kernel::new(self, Route { source, decodes: true, stages, target }).into())
-        })
+        self.kernel(&slots.0[source.index()], worth, Route { source, decodes: true, stages, target })
     }
 
     #[inline]
-    fn kernel_over_text<'a>(
-        &self,
-        slot: &'a OnceLock<Kernel>,
-        stages: Range<usize>,
-        target: Target,
-    ) -> Option<&'a Kernel> {
-        self.usable(|| {
-            slot.get_or_init(|| Kernel::new(self, Route { source: Encoding::UTF_8, decodes: false, stages, target }))
-        })
+    fn kernel_over_text<'a>(&self, slot: &'a Slot, stages: Range<usize>, target: Target) -> Option<&'a Kernel> {
+        self.kernel(slot, 1, Route { source: Encoding::UTF_8, decodes: false, stages, target })
     }
 
-    /// The whole pipeline, for plain lines in `source`.
+    /// The whole pipeline, for `len` bytes of plain lines in `source`.
     #[inline]
-    pub fn line_kernel(&self, source: Encoding) -> Option<&Kernel> {
-        self.kernel_from(&self.kernels.lines, source, 0..self.stages.len(), Target::Bytes)
+    pub fn line_kernel(&self, source: Encoding, len: usize) -> Option<&Kernel> {
+        let worth = (len / 16).clamp(1, RECORDS_TO_PAY as usize) as u32;
+        self.kernel_from(&self.kernels.lines, worth, source, 0..self.stages.len(), Target::Bytes)
     }
 
     #[inline]
     pub fn decode_kernel(&self, source: Encoding) -> Option<&Kernel> {
-        self.kernel_from(&self.kernels.decoding, source, 0..0, Target::Text)
+        self.kernel_from(&self.kernels.decoding, 1, source, 0..0, Target::Text)
     }
 
     /// All text stages.
@@ -140,6 +164,18 @@ impl Plan {
     #[inline]
     pub fn stage_kernel(&self, index: usize) -> Option<&Kernel> {
         self.kernel_over_text(&self.stages[index].kernel, index..index + 1, Target::Text)
+    }
+
+    /// The parts of [`line_kernel`](Self::line_kernel) before and after one stage, for lines that trigger only that.
+    #[inline]
+    pub fn kernels_around(&self, index: usize, source: Encoding) -> Option<(&Kernel, &Kernel)> {
+        let stage = &self.stages[index];
+        let before = stage.before.get_or_init(Box::default);
+        self.kernel_from(before, 1, source, 0..index, Target::Text).zip(self.kernel_over_text(
+            &stage.after,
+            index + 1..self.stages.len(),
+            Target::Bytes,
+        ))
     }
 
     #[inline]

@@ -8,7 +8,7 @@ use crate::error::{Printable, name_of};
 use crate::files::find;
 use crate::pipeline::{as_input, parse_hex};
 use crate::plan::Plan;
-use crate::record::Record;
+use crate::record::{Record, split_line_end};
 use crate::{Encoding, Error, Pipeline};
 use hanpipe_builtin::repair::{self, Ruin};
 use hanpipe_charset::{Family, Guess, Reading, utf16_32};
@@ -24,7 +24,7 @@ const CHARACTERS: usize = 400;
 pub fn explain(pipeline: &Pipeline, args: &ExplainArgs) -> Result<(), Error> {
     let plan = &*pipeline.plan;
     let (line, guess) = subject(plan, args)?;
-    let line = line.strip_suffix(b"\n").map_or(&line[..], |line| line.strip_suffix(b"\r").unwrap_or(line));
+    let (line, _) = split_line_end(&line);
     let text = shown(line, &guess.reading);
     let sections =
         [characters(line, &guess), readings(plan, line, &guess), mojibake(&text), stages(plan, line, &guess.reading)];

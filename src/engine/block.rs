@@ -3,7 +3,7 @@
 use crate::kernel::{Kernel, Progress, StopAt, TRACKED_STAGES, count_lines};
 use crate::plan::Plan;
 use crate::record::csv::line_end;
-use crate::record::{ASCII_READING, Layout, Record, Refusal, Shape};
+use crate::record::{ASCII_READING, Layout, Record, Refusal, Shape, split_line_end};
 use crate::report::Tally;
 use crate::{Error, RecordError};
 use hanpipe_builtin::encode::Newline;
@@ -129,15 +129,15 @@ impl<'a> Pass<'a> {
         };
         let is_by_record =
             !layout.is_by_line() || plan.encode.newline != Newline::Keep || (counts_changes && !plan.stages.is_empty());
-        let (mut at, mut stretch_end, mut kernel) = (0, 0, None);
+        let (mut at, mut stretch_end, mut encoding, mut kernel) = (0, 0, Encoding::UTF_8, None);
         while at < bytes.len() {
             if has_kernel && at >= stretch_end {
-                let encoding;
                 (encoding, stretch_end) = self.stretch(at);
-                kernel = plan.line_kernel(encoding);
+                kernel = plan.line_kernel(encoding, stretch_end - at);
             }
+            let mut trigger = None;
             if let Some(kernel) = kernel.filter(|_| !is_by_record && at < stretch_end) {
-                at = self.many_on_kernel(kernel, at..stretch_end);
+                (at, trigger) = self.many_on_kernel(kernel, at..stretch_end);
                 if at == stretch_end {
                     continue;
                 }
@@ -146,6 +146,7 @@ impl<'a> Pass<'a> {
             self.processed.tally.records += 1;
             let kernel = kernel.filter(|_| is_by_record && is_well_formed && end <= stretch_end);
             if !kernel.is_some_and(|kernel| self.one_on_kernel(kernel, at..end))
+                && !trigger.is_some_and(|stage| self.around_stage(stage, encoding, at..end))
                 && !self.on_record_path(at..end, is_well_formed)
             {
                 return end;
@@ -181,10 +182,10 @@ impl<'a> Pass<'a> {
         kernel.convert(self.plan, self.block.bytes, range, stop_at, self.out)
     }
 
-    /// Returns the start of the first line that the kernel could not finish.
-    fn many_on_kernel(&mut self, kernel: &Kernel, lines: Range<usize>) -> usize {
+    /// Returns the start of the first line that the kernel could not finish, and the stage that it triggers.
+    fn many_on_kernel(&mut self, kernel: &Kernel, lines: Range<usize>) -> (usize, Option<usize>) {
         let written = self.out.len();
-        let Progress { at: stop, mut entities, .. } = self.convert(kernel, lines.clone());
+        let Progress { at: stop, mut entities, trigger, .. } = self.convert(kernel, lines.clone());
         let mut done = stop;
         if stop < lines.end {
             // A line feed is written for a line feed, and for nothing else.
@@ -198,19 +199,39 @@ impl<'a> Pass<'a> {
             self.out.truncate(kept);
         }
         self.processed.tally.add_entities(entities);
-        done
+        (done, trigger)
+    }
+
+    #[inline]
+    fn around_stage(&mut self, stage: usize, encoding: Encoding, line: Range<usize>) -> bool {
+        let (body, line_end) = split_line_end(&self.block.bytes[line.clone()]);
+        let is_plain = memchr::memchr(b'\r', body).is_none() && !body.trim_ascii_start().starts_with(b"{");
+        self.record.start(false);
+        let is_done = is_plain
+            && self.record.around_stage(
+                self.plan,
+                stage,
+                encoding,
+                self.block.bytes,
+                line.start..line.start + body.len(),
+                self.out,
+            );
+        if is_done {
+            self.out.extend_from_slice(line_end);
+            self.processed.tally.add_events(&self.record.chain.cx, || self.lines.line_of(self.block.bytes, line.start));
+        }
+        is_done
     }
 
     #[inline]
     fn one_on_kernel(&mut self, kernel: &Kernel, record: Range<usize>) -> bool {
-        let (bytes, written) = (&self.block.bytes[record.clone()], self.out.len());
-        let body = bytes.strip_suffix(b"\n").map_or(bytes, |line| line.strip_suffix(b"\r").unwrap_or(line));
+        let ((body, line_end), written) = (split_line_end(&self.block.bytes[record.clone()]), self.out.len());
         let progress = self.convert(kernel, record.start..record.start + body.len());
         if progress.at < record.start + body.len() {
             self.out.truncate(written);
             return false;
         }
-        self.out.extend_from_slice(self.plan.encode.newline.replacing(&bytes[body.len()..]));
+        self.out.extend_from_slice(self.plan.encode.newline.replacing(line_end));
         self.processed.tally.add_entities(progress.entities);
         self.processed.tally.add_changes(progress.changed.into());
         true

@@ -34,7 +34,14 @@ impl<'a> Windows<'a> {
     #[inline(always)]
     pub unsafe fn at(&self, at: usize) -> &Window {
         // SAFETY: a window from there lies within the input or the tail.
-        unsafe { &*if at < self.tail_start { self.input.as_ptr().add(at) } else { self.tail.as_ptr().add(at - self.tail_start) }.cast() }
+        unsafe {
+            &*if at < self.tail_start {
+                self.input.as_ptr().add(at)
+            } else {
+                self.tail.as_ptr().add(at - self.tail_start)
+            }
+            .cast()
+        }
     }
 }
 
@@ -66,7 +73,14 @@ impl Batch {
     /// # Safety
     /// `range` must be in the input and not empty.
     #[inline(always)]
-    pub unsafe fn fill<const SHAPE: u8>(&mut self, vector: impl Vector, windows: &Windows, range: std::ops::Range<usize>, stops: &ByteSet, lone_kana: u8) {
+    pub unsafe fn fill<const SHAPE: u8>(
+        &mut self,
+        vector: impl Vector,
+        windows: &Windows,
+        range: std::ops::Range<usize>,
+        stops: &ByteSet,
+        lone_kana: u8,
+    ) {
         let (mut at, mut count, mut carry) = (range.start, 0, 0);
         loop {
             // SAFETY: each window starts in the range.

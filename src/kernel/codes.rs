@@ -1,7 +1,7 @@
 //! Where codes start, and their places in a table. Two codes never share a place, valid or not.
 
 use super::vector::{Vector, WINDOW};
-use hanpipe_charset::{Encoding, Family};
+use hanpipe_charset::{Encoding, Family, real_leads};
 
 /// A window, and the bytes that a code at its end may have beyond it.
 pub type Window = [u8; WINDOW + 2];
@@ -56,13 +56,17 @@ fn is_lead(byte: u8, lone_kana: u8) -> bool {
 pub fn code_at(family: Family, bytes: &[u8]) -> Option<(usize, usize)> {
     Some(match (family, bytes) {
         // The record path joins CESU-8 pairs.
-        (Family::Utf8, _) => Encoding::UTF_8.decode_one(bytes).filter(|code| code.len <= 4).map(|code| (code.ch as usize, code.len))?,
+        (Family::Utf8, _) => {
+            Encoding::UTF_8.decode_one(bytes).filter(|code| code.len <= 4).map(|code| (code.ch as usize, code.len))?
+        }
         (_, &[byte, ..]) if shape(family) == SINGLE || !is_lead(byte, lone_kana(family)) => (byte.into(), 1),
         (Family::Gb, &[a, b @ b'0'..=b'9', c @ 0x81..=0xFE, d @ b'0'..=b'9', ..]) => {
             let [a, b, c, d] = [a - 0x81, b - b'0', c - 0x81, d - b'0'].map(usize::from);
             (LONGER + ((a * 10 + b) * 126 + c) * 10 + d, 4)
         }
-        (Family::EucJp, &[0x8F, a @ 0x80..=0xFF, b @ 0x80..=0xFF, ..]) => (LONGER + (usize::from(a - 0x80) << 7 | usize::from(b - 0x80)), 3),
+        (Family::EucJp, &[0x8F, a @ 0x80..=0xFF, b @ 0x80..=0xFF, ..]) => {
+            (LONGER + (usize::from(a - 0x80) << 7 | usize::from(b - 0x80)), 3)
+        }
         (_, &[lead, trail, ..]) => (u16::from_be_bytes([lead, trail]).into(), 2),
         _ => return None,
     })
@@ -73,18 +77,37 @@ pub fn code_at(family: Family, bytes: &[u8]) -> Option<(usize, usize)> {
 ///
 /// An invalid or longer code gets an index whose entry is never fast. The bits after such a code may be wrong.
 #[inline(always)]
-pub fn index_window<const SHAPE: u8>(vector: impl Vector, window: &Window, lone_kana: u8, carry: &mut u64, indexes: &mut [u16; WINDOW]) -> u64 {
+pub fn index_window<const SHAPE: u8>(
+    vector: impl Vector,
+    window: &Window,
+    lone_kana: u8,
+    carry: &mut u64,
+    indexes: &mut [u16; WINDOW],
+) -> u64 {
     for (at, index) in indexes.iter_mut().enumerate() {
         let (a, b, c) = (u16::from(window[at]), u16::from(window[at + 1]), u16::from(window[at + 2]));
         *index = match SHAPE {
             SINGLE => a,
-            DOUBLE => if is_lead(window[at], lone_kana) { a << 8 | b } else { a },
+            DOUBLE => {
+                if is_lead(window[at], lone_kana) {
+                    a << 8 | b
+                } else {
+                    a
+                }
+            }
             _ => {
                 let (b, c) = (b ^ 0x80, c ^ 0x80);
                 let (two, three) = ((a & 0x1F) << 6 | b, a << 12 | b << 6 | c);
                 let is_two = (a.wrapping_sub(0xC2) < 0x1E) & (b < 0x40);
-                let is_three = (a >> 4 == 0xE) & (b | c < 0x40) & (three >= 0x800) & (three >> 11 != INVALID_UTF8 >> 11);
-                let short = if a < 0x80 { a } else if is_two { two } else { INVALID_UTF8 };
+                let is_three =
+                    (a >> 4 == 0xE) & (b | c < 0x40) & (three >= 0x800) & (three >> 11 != INVALID_UTF8 >> 11);
+                let short = if a < 0x80 {
+                    a
+                } else if is_two {
+                    two
+                } else {
+                    INVALID_UTF8
+                };
                 if is_three { three } else { short }
             }
         };
@@ -93,18 +116,10 @@ pub fn index_window<const SHAPE: u8>(vector: impl Vector, window: &Window, lone_
     // The leads of codes with a second, a third and a fourth byte.
     let (two, three, four) = match SHAPE {
         SINGLE => (0, 0, 0),
-        DOUBLE => (real_leads(vector.within(bytes, 0x81, 0x7F) & !vector.within(bytes, 0xA1, lone_kana) & !*carry), 0, 0),
+        DOUBLE => {
+            (real_leads(vector.within(bytes, 0x81, 0x7F) & !vector.within(bytes, 0xA1, lone_kana) & !*carry), 0, 0)
+        }
         _ => (vector.within(bytes, 0xC0, 0x40), vector.within(bytes, 0xE0, 0x20), vector.within(bytes, 0xF0, 0x10)),
     };
     !(std::mem::replace(carry, two >> 63 | three >> 62 | four >> 61) | two << 1 | three << 2 | four << 3)
-}
-
-/// A run of possible leads starts with a real one, so its real ones are at even distances from its start.
-#[inline(always)]
-fn real_leads(may_lead: u64) -> u64 {
-    const EVEN: u64 = 0x5555_5555_5555_5555;
-    let starts = may_lead & !(may_lead << 1);
-    // Adding its first bit carries through a run and clears it.
-    let from_even = may_lead & !may_lead.wrapping_add(starts & EVEN);
-    from_even & EVEN | may_lead & !from_even & !EVEN
 }

@@ -21,8 +21,10 @@ const FILTER: u64 = ((1 << FILTER_BITS) - 1) << ALLOWS_SHIFT;
 /// The output is in the entry, and there is nothing to count.
 const FAST: u64 = 1 << (ALLOWS_SHIFT + FILTER_BITS);
 const DEMANDS_FAST: u64 = FAST << 8;
-/// Only in an entry that is not fast, so that a fast one's top byte is just its length.
+// These are only in entries that are not fast, so that a fast one's top byte is just its length.
 const ENTITY: u64 = 1 << 63;
+/// The output is stored apart, and the entry has its place instead.
+const STORED: u64 = 1 << 62;
 
 impl Entry {
     /// The code needs the record path.
@@ -30,11 +32,19 @@ impl Entry {
     /// Writes nothing, and pairs with nothing.
     pub const NOTHING: Self = Self(DEMANDS_FAST | FAST | FILTER);
 
-    pub fn new(output: &[u8], is_entity: bool, changed: u8, ends_pairs: u8, starts_pairs: u8) -> Self {
+    /// Of a longer `output`, only the length is kept: see [`stored_at`](Self::stored_at).
+    pub fn new(output: &[u8], changed: u8, ends_pairs: u8, starts_pairs: u8) -> Self {
         let inline = u32::from_le_bytes(std::array::from_fn(|index| output.get(index).copied().unwrap_or(0)));
-        let kind = if is_entity { ENTITY } else { u64::from(output.len() <= 4) * FAST };
-        let pairs = FILTER & !(u64::from(ends_pairs) << ALLOWS_SHIFT) | DEMANDS_FAST | u64::from(starts_pairs) << DEMANDS_SHIFT;
-        Self(u64::from(inline) | kind | pairs | u64::from(changed) << CHANGED_SHIFT | (output.len() as u64) << LEN_SHIFT)
+        let pairs =
+            FILTER & !(u64::from(ends_pairs) << ALLOWS_SHIFT) | DEMANDS_FAST | u64::from(starts_pairs) << DEMANDS_SHIFT;
+        Self(
+            u64::from(inline) | FAST | pairs | u64::from(changed) << CHANGED_SHIFT | (output.len() as u64) << LEN_SHIFT,
+        )
+    }
+
+    /// The same, with its output stored at `place`.
+    pub fn stored_at(self, place: u32, is_entity: bool) -> Self {
+        Self(self.slowed().0 >> 32 << 32 | u64::from(place) | STORED | (u64::from(is_entity) * ENTITY))
     }
 
     /// The same, but never taken by the inner loop.
@@ -63,6 +73,18 @@ impl Entry {
         (self.0 as u32).to_le_bytes()
     }
 
+    /// Where its output is stored, if it is.
+    #[inline(always)]
+    pub fn place(self) -> Option<usize> {
+        (self.0 & STORED != 0).then_some(self.0 as u32 as usize)
+    }
+
+    /// Whether it is fast or stored.
+    #[inline(always)]
+    pub fn is_routine(self) -> bool {
+        self.0 & (FAST | STORED) != 0
+    }
+
     #[inline(always)]
     pub fn len_if_fast(self) -> usize {
         (self.0 >> LEN_SHIFT) as usize
@@ -77,10 +99,21 @@ impl Entry {
         self.0 != 0
     }
 
-    pub fn needs_record(self) -> bool {
-        self == Self::RECORD
+    /// The code needs the record path, because of the stage at this position in the route.
+    pub fn triggering(stage: usize) -> Self {
+        Self(Self::RECORD.0 | (stage as u64 + 1))
     }
 
+    pub fn needs_record(self) -> bool {
+        self.0 >> 32 == Self::RECORD.0 >> 32
+    }
+
+    /// For an entry that needs the record path, the stage that it triggers, if that is why.
+    pub fn trigger(self) -> Option<usize> {
+        (self.0 as u32 as usize).checked_sub(1).filter(|_| self.needs_record())
+    }
+
+    #[inline(always)]
     pub fn is_entity(self) -> bool {
         self.0 & ENTITY != 0
     }
@@ -91,6 +124,6 @@ impl Entry {
 
     /// Whether it leaves `byte` as it is, whatever comes before.
     pub fn copies(self, byte: u8) -> bool {
-        (self.0 ^ Self::new(&[byte], false, 0, 0, 0).0) & !(FAST | FILTER << 8) == 0
+        (self.0 ^ Self::new(&[byte], 0, 0, 0).0) & !(FAST | FILTER << 8) == 0
     }
 }

@@ -1,7 +1,7 @@
 //! Working out a table entry, by running one code through the parts of the record path.
 
 use super::entry::{Entry, FILTER_BITS, LONGEST};
-use super::{Kernel, PairSet, TRACKED_STAGES};
+use super::{Kernel, TRACKED_STAGES};
 use crate::plan::Plan;
 use hanpipe_charset::Encoding;
 use hanpipe_stage::{Context, Event, Hint, Outcome, catch_panic};
@@ -36,21 +36,22 @@ impl Route {
 /// The trigger pairs of all of a route's stages. Stopping at one stage's pair where another stage is
 /// at work costs time, never correctness.
 pub(super) struct Pairs {
-    all: PairSet,
+    /// With the position of a stage that has each.
+    all: FxHashMap<[char; 2], usize>,
     /// For each stage, the filters of the pairs that a character ends and starts. `None` if asking it panicked.
     filters: Vec<Option<FxHashMap<char, [u8; 2]>>>,
 }
 
 impl Pairs {
     pub fn new(plan: &Plan, route: &Route) -> Self {
-        let mut all = PairSet::default();
-        let filters = plan.stages[route.stages.clone()].iter().map(|stage| {
+        let mut all = FxHashMap::default();
+        let filters = plan.stages[route.stages.clone()].iter().enumerate().map(|(position, stage)| {
             let mut filters = FxHashMap::<char, [u8; 2]>::default();
             for &[first, second] in stage.trigger_pairs()? {
                 let bit = 1 << ((u32::from(second).wrapping_mul(0x9E37_79B9) >> 16) % FILTER_BITS);
                 filters.entry(second).or_default()[0] |= bit;
                 filters.entry(first).or_default()[1] |= bit;
-                all.insert([first, second]);
+                all.insert([first, second], position);
             }
             Some(filters)
         });
@@ -62,11 +63,10 @@ impl Pairs {
         self.all.is_empty()
     }
 
-    /// Whether the codes with these extras are a pair.
+    /// The stage that the codes with these roles trigger, if they are a pair.
     #[inline]
-    pub fn has(&self, first: u64, second: u64) -> bool {
-        let [first, second] = [first >> 32, second].map(|code| char::from_u32(code as u32).unwrap_or_default());
-        self.all.contains(&[first, second])
+    pub fn trigger(&self, first: u64, second: u64) -> Option<usize> {
+        self.all.get(&[char::from_u32((first >> 32) as u32)?, char::from_u32(second as u32)?]).copied()
     }
 }
 
@@ -88,14 +88,16 @@ impl Roles {
 }
 
 impl Kernel {
-    /// Fills and returns the entry at `index`, that of `code`. Threads that race here store the same values.
+    /// Fills and returns the entry at `index`, that of `code`. Threads that race here store entries that mean the same.
     #[cold]
     pub(super) fn fill(&self, plan: &Plan, index: usize, code: &[u8]) -> Entry {
         let entry = match code {
             // Stages never see a line end.
-            b"\n" | b"\r" if self.route.decodes => Entry::new(code, false, 0, 0, 0),
+            b"\n" | b"\r" if self.route.decodes => Entry::new(code, 0, 0, 0),
             // Only the slow step knows whether it starts a line.
-            b"{" if self.route.decodes => self.work_out(plan, index, code).map_or(Entry::RECORD, Entry::slowed),
+            b"{" if self.route.decodes => {
+                self.work_out(plan, index, code).filter(|entry| entry.is_fast()).map_or(Entry::RECORD, Entry::slowed)
+            }
             b"\x1b" if self.route.source == Encoding::ISO_2022_JP => Entry::RECORD,
             _ => self.work_out(plan, index, code).unwrap_or(Entry::RECORD),
         };
@@ -119,10 +121,12 @@ impl Kernel {
                 roles.add(&text, filters)?;
                 text.chars()
                     .zip(text.chars().skip(1))
-                    .all(|pair| !self.pairs.all.contains(&<[char; 2]>::from(pair)))
+                    .all(|pair| !self.pairs.all.contains_key(&<[char; 2]>::from(pair)))
                     .then_some(())?;
             }
-            catch_panic(|| text.chars().all(|ch| stage.hint(ch) == Hint::Alone)).ok()?.then_some(())?;
+            if !catch_panic(|| text.chars().all(|ch| stage.hint(ch) == Hint::Alone)).ok()? {
+                return Some(Entry::triggering(position));
+            }
             if stage.apply(&text, &mut spare, &mut cx).ok()? == Outcome::Changed {
                 std::mem::swap(&mut text, &mut spare);
                 changed |= 1 << position.min(TRACKED_STAGES - 1);
@@ -136,14 +140,23 @@ impl Kernel {
         }
         let output = self.output(plan, text)?;
         let [(ends_as, ends), (starts_as, starts)] = roles.0;
-        let entry = Entry::new(&output, is_entity, changed, ends, starts);
-        if !entry.is_fast() || ends | starts != 0 {
-            let bytes: [u8; LONGEST] = std::array::from_fn(|index| output.get(index).copied().unwrap_or(0));
-            let [low, high]: [u64; 2] = bytemuck::cast(bytes);
-            let extras = [low, high, u64::from(starts_as) << 32 | u64::from(ends_as)];
-            self.extras[index].iter().zip(extras).for_each(|(slot, value)| slot.store(value, Relaxed));
+        if ends | starts != 0 {
+            self.roles[index].store(u64::from(starts_as) << 32 | u64::from(ends_as), Relaxed);
         }
-        Some(entry)
+        let entry = Entry::new(&output, changed, ends, starts);
+        if output.len() <= 4 && !is_entity {
+            Some(entry)
+        } else {
+            Some(entry.stored_at(self.store(&output)?, is_entity))
+        }
+    }
+
+    fn store(&self, output: &[u8]) -> Option<u32> {
+        let place = self.stored.1.fetch_add(1, Relaxed);
+        let halves: [u64; 2] =
+            bytemuck::cast::<[u8; LONGEST], _>(std::array::from_fn(|index| output.get(index).copied().unwrap_or(0)));
+        self.stored.0.get(place as usize)?.iter().zip(halves).for_each(|(slot, half)| slot.store(half, Relaxed));
+        Some(place)
     }
 
     fn output(&self, plan: &Plan, text: String) -> Option<Vec<u8>> {

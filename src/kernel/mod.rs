@@ -17,20 +17,24 @@ pub use vector::count_lines;
 use crate::plan::Plan;
 use entry::Entry;
 use hanpipe_charset::Family;
-use rustc_hash::FxHashSet;
 use std::ops::Range;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicU32, AtomicU64};
 use vector::ByteSet;
 
 /// A kernel tells apart the changes of this many stages.
 pub const TRACKED_STAGES: usize = 8;
 
+/// Codes with long outputs beyond this many take the record path.
+const MOST_STORED: usize = 1 << 15;
+
 pub struct Kernel {
     route: Route,
     /// By [`codes::code_at`]'s index.
     entries: Box<[AtomicU64]>,
-    /// For each entry: up to 16 bytes of output that do not fit in it, and the characters that it is in a pair.
-    extras: Box<[[AtomicU64; 3]]>,
+    /// Outputs that do not fit in their entries or must be counted, and how many there are.
+    stored: (Box<[[AtomicU64; 2]]>, AtomicU32),
+    /// For each entry, the characters that it is in a pair.
+    roles: Box<[AtomicU64]>,
     pairs: fill::Pairs,
     /// The bytes that cannot simply be copied; and those with `{`, where a line may be JSON.
     stops: [ByteSet; 2],
@@ -54,14 +58,22 @@ pub struct Progress {
     pub entities: usize,
     /// A bit for each stage of the route that changed something. The last bit stands for all further stages.
     pub changed: u8,
+    /// The stage of the route whose hint it stopped at, if that is known.
+    pub trigger: Option<usize>,
 }
 
 impl Kernel {
     pub fn new(plan: &Plan, route: Route) -> Self {
         let len = codes::table_len(route.source.family());
-        let (entries, extras) = (bytemuck::zeroed_slice_box(len), bytemuck::zeroed_slice_box(len));
+        let stored =
+            (bytemuck::zeroed_slice_box(if route.stages.is_empty() { 1 } else { len.min(MOST_STORED) }), 0.into());
         let pairs = fill::Pairs::new(plan, &route);
-        let mut kernel = Self { route, entries, extras, pairs, stops: [ByteSet::default(); 2], is_useless: false };
+        let (entries, roles) = (
+            new_table(len, route.source.family()),
+            new_table(if pairs.is_empty() { 0 } else { len }, route.source.family()),
+        );
+        let mut kernel =
+            Self { route, entries, stored, roles, pairs, stops: [ByteSet::default(); 2], is_useless: false };
         *kernel.entries[usize::from(codes::nothing(codes::shape(kernel.family())))].get_mut() = Entry::NOTHING.0;
         let ascii: Vec<Entry> = (0..0x80).map(|byte| kernel.fill(plan, byte.into(), &[byte])).collect();
         let stops = |byte: u8| ascii.get(usize::from(byte)).is_none_or(|entry| !entry.copies(byte));
@@ -114,7 +126,19 @@ impl Kernel {
     }
 }
 
-type PairSet = FxHashSet<[char; 2]>;
+/// Zeros, which take memory only where they are used.
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+fn new_table(len: usize, family: Family) -> Box<[AtomicU64]> {
+    let table: Box<[AtomicU64]> = bytemuck::zeroed_slice_box(len);
+    // Each page would fault twice, to be read and to be written. For the part that CJK text fills, one call is far cheaper.
+    #[cfg(target_os = "linux")]
+    if let Some(dense) = table.get(if family == Family::Utf8 { 0x4E00..0xA000 } else { 0x8200..0xD800 }) {
+        let page = dense.as_ptr().cast_mut().map_addr(|address| address & !0xFFF);
+        // SAFETY: the pages are within the table, and this advice changes no byte. Where it is refused, they fault as usual.
+        let _ = unsafe { rustix::mm::madvise(page.cast(), size_of_val(dense), rustix::mm::Advice::LinuxPopulateWrite) };
+    }
+    table
+}
 
 #[cfg(test)]
 mod tests;

@@ -38,6 +38,22 @@ struct Cursor {
     seen: u64,
 }
 
+impl Cursor {
+    /// Writes the output of any entry that has one, without a branch.
+    ///
+    /// # Safety
+    /// There must be room for the longest output.
+    #[inline(always)]
+    unsafe fn write(&mut self, kernel: &Kernel, entry: Entry, index: usize) {
+        let stored = &kernel.stored.0[entry.place().unwrap_or(0)];
+        let inline: u64 = bytemuck::cast([entry.inline_output(), [0; 4]]);
+        let first = std::hint::select_unpredictable(entry.place().is_some(), stored[0].load(Relaxed), inline);
+        // SAFETY: the caller's promise.
+        unsafe { self.out.cast::<[u64; 2]>().write_unaligned([first, stored[1].load(Relaxed)]) };
+        (self.out, self.previous, self.seen) = (self.out.wrapping_add(entry.len()), index, self.seen | entry.0);
+    }
+}
+
 impl<'a> Run<'a> {
     #[inline]
     pub fn new(kernel: &'a Kernel, plan: &'a Plan, input: &'a [u8], range: Range<usize>, stop_at: StopAt) -> Self {
@@ -60,7 +76,8 @@ impl<'a> Run<'a> {
 
     #[inline(always)]
     fn all_chunks<const SHAPE: u8, const PAIRS: bool>(&mut self, vector: impl Vector, out: &mut Vec<u8>) {
-        let mut cursor = Cursor { at: self.range.start, out: std::ptr::null_mut(), previous: codes::nothing(SHAPE).into(), seen: 0 };
+        let mut cursor =
+            Cursor { at: self.range.start, out: std::ptr::null_mut(), previous: codes::nothing(SHAPE).into(), seen: 0 };
         while cursor.at < self.range.end {
             let limit = self.range.end.min(cursor.at + CHUNK);
             out.reserve((limit - cursor.at) * LONGEST + WINDOW);
@@ -83,8 +100,14 @@ impl<'a> Run<'a> {
     /// # Safety
     /// `limit` must be in the range, and the cursor must have the room that `all_chunks` reserves.
     #[inline(always)]
-    unsafe fn chunk<const SHAPE: u8, const PAIRS: bool>(&mut self, vector: impl Vector, mut cursor: Cursor, limit: usize) -> Cursor {
-        let (stops, lone_kana) = (self.kernel.stops[usize::from(self.stop_at.json)], codes::lone_kana(self.kernel.family()));
+    unsafe fn chunk<const SHAPE: u8, const PAIRS: bool>(
+        &mut self,
+        vector: impl Vector,
+        mut cursor: Cursor,
+        limit: usize,
+    ) -> Cursor {
+        let (stops, lone_kana) =
+            (self.kernel.stops[usize::from(self.stop_at.json)], codes::lone_kana(self.kernel.family()));
         let (windows, mut batch) = (Windows::new(self.input, limit), Batch::new());
         while cursor.at < limit {
             // SAFETY: the cursor is in the range.
@@ -94,7 +117,8 @@ impl<'a> Run<'a> {
             // SAFETY: there is a window to spare.
             unsafe { cursor.out.cast::<[u8; WINDOW]>().write_unaligned(*bytes) };
             if PAIRS {
-                cursor.previous = std::hint::select_unpredictable(plain > 0, bytes[plain.saturating_sub(1)].into(), cursor.previous);
+                cursor.previous =
+                    std::hint::select_unpredictable(plain > 0, bytes[plain.saturating_sub(1)].into(), cursor.previous);
             }
             // A constant step lets the next window be loaded before this one is tested.
             if members == 0 && limit - cursor.at >= WINDOW {
@@ -140,7 +164,8 @@ impl<'a> Run<'a> {
                     }
                     // SAFETY: the caller gives the room, and a fast entry has four bytes at most.
                     unsafe { out.cast::<[u8; 4]>().write_unaligned(entry.inline_output()) };
-                    (out, seen, previous, next) = (out.wrapping_add(entry.len_if_fast()), seen | entry.0, entry, next + 1);
+                    (out, seen, previous, next) =
+                        (out.wrapping_add(entry.len_if_fast()), seen | entry.0, entry, next + 1);
                 }
             }
             (cursor.out, cursor.seen, next) = (out, seen, next.min(batch.count));
@@ -163,40 +188,45 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// Does the codes from `next` on that the inner loop cannot. Gives the number of the code to go on with; or, with the
-    /// cursor in place, false if that code needs the record path, and true if the batch's other cuts are wrong.
+    /// Does the code `first`, which the inner loop cannot. Gives the number of the code to go on with; or, with the
+    /// cursor in place, false if the code needs the record path, and true if the batch's other cuts are wrong.
     ///
     /// # Safety
-    /// As for `batch`, and `next` must be one of its codes.
+    /// As for `batch`, and `first` must be one of its codes.
     #[inline(never)]
-    unsafe fn slow_steps(&mut self, cursor: &mut Cursor, batch: &mut Batch, mut next: usize) -> ControlFlow<bool, usize> {
-        let kernel = self.kernel;
+    unsafe fn slow_steps(&mut self, cursor: &mut Cursor, batch: &mut Batch, first: usize) -> ControlFlow<bool, usize> {
+        let (entries, mut next, mut local) = (&*self.kernel.entries, first, *cursor);
         // SAFETY: `next` never passes the batch's count.
         let index_of = |batch: &Batch, next: usize| unsafe { batch.index(next) };
-        loop {
-            let index = index_of(batch, next);
-            let entry = Entry(kernel.entries[index].load(Acquire));
-            // Most need neither their bytes nor their position.
-            // SAFETY: the caller gives the room.
-            if entry.is_filled() && index != usize::from(b'{') && unsafe { self.write(cursor, entry, index) } {
-                next += 1;
-            } else {
-                cursor.at = batch.position(next);
-                // SAFETY: as above.
-                if !unsafe { self.step_by_bytes(cursor) } {
-                    return ControlFlow::Break(false);
+        // Where one output is stored, more will be, as in Korean on its way to GBK. So this loop takes over.
+        if !self.stop_at.entities && Entry(entries[index_of(batch, next)].load(Relaxed)).place().is_some() {
+            let (mut previous, mut entities) = (Entry(entries[local.previous].load(Relaxed)), 0);
+            while next < batch.count {
+                let index = index_of(batch, next);
+                let entry = Entry(entries[index].load(Acquire));
+                if !entry.is_routine() || entry.may_pair_after(previous) {
+                    break;
                 }
-                while next < batch.count && batch.position(next) < cursor.at {
-                    next += 1;
-                }
-                if batch.position(next) != cursor.at {
-                    return ControlFlow::Break(true);
-                }
+                // SAFETY: the caller gives the room.
+                unsafe { local.write(self.kernel, entry, index) };
+                (previous, next, entities) = (entry, next + 1, entities + usize::from(entry.is_entity()));
             }
-            if Entry(kernel.entries[index_of(batch, next)].load(Relaxed)).is_fast() {
-                return ControlFlow::Continue(next);
+            (*cursor, self.progress.entities) = (local, self.progress.entities + entities);
+        }
+        if next == first {
+            cursor.at = batch.position(next);
+            // SAFETY: as above.
+            if !unsafe { self.step_by_bytes(cursor) } {
+                return ControlFlow::Break(false);
+            }
+            while next < batch.count && batch.position(next) < cursor.at {
+                next += 1;
+            }
+            if batch.position(next) != cursor.at {
+                return ControlFlow::Break(true);
             }
         }
+        ControlFlow::Continue(next)
     }
 
     /// Does the code at the cursor, filling its entry if need be. False if it needs the record path.
@@ -205,49 +235,38 @@ impl<'a> Run<'a> {
     /// The cursor must be in the range, with room for the longest output.
     unsafe fn step_by_bytes(&mut self, cursor: &mut Cursor) -> bool {
         let (kernel, rest) = (self.kernel, &self.input[cursor.at..self.range.end]);
-        let Some((index, len)) = codes::code_at(kernel.family(), rest).filter(|code| code.0 < kernel.entries.len()) else {
+        let Some((index, len)) = codes::code_at(kernel.family(), rest).filter(|code| code.0 < kernel.entries.len())
+        else {
             return false;
         };
         let known = Entry(kernel.entries[index].load(Acquire));
         let entry = if known.is_filled() { known } else { kernel.fill(self.plan, index, &rest[..len]) };
-        // SAFETY: the caller gives the room.
-        let is_written = !(rest[0] == b'{' && self.starts_json(cursor.at)) && unsafe { self.write(cursor, entry, index) };
-        cursor.at += if is_written { len } else { 0 };
-        is_written
-    }
-
-    /// Writes any entry, unless it needs the record path.
-    ///
-    /// # Safety
-    /// There must be room for the longest output.
-    #[inline(always)]
-    unsafe fn write(&mut self, cursor: &mut Cursor, entry: Entry, index: usize) -> bool {
-        if entry.needs_record() || self.is_pair(cursor.previous, entry, index) || (entry.is_entity() && self.stop_at.entities) {
+        let must_stop =
+            (entry.is_entity() && self.stop_at.entities) || (rest[0] == b'{' && self.starts_json(cursor.at));
+        self.progress.trigger =
+            if entry.needs_record() { entry.trigger() } else { self.pair_trigger(cursor.previous, entry, index) };
+        if must_stop || entry.needs_record() || self.progress.trigger.is_some() {
             return false;
         }
-        let extras = &self.kernel.extras[index];
         // SAFETY: the caller gives the room.
-        unsafe {
-            if entry.len() <= 4 {
-                cursor.out.cast::<[u8; 4]>().write_unaligned(entry.inline_output());
-            } else {
-                cursor.out.cast::<[u64; 2]>().write_unaligned([extras[0].load(Relaxed), extras[1].load(Relaxed)]);
-            }
-        }
-        self.progress.entities += usize::from(entry.is_entity());
-        (cursor.out, cursor.previous, cursor.seen) = (cursor.out.wrapping_add(entry.len()), index, cursor.seen | entry.0);
+        unsafe { cursor.write(kernel, entry, index) };
+        (cursor.at, self.progress.entities) =
+            (cursor.at + len, self.progress.entities + usize::from(entry.is_entity()));
         true
     }
 
+    /// The stage that the code at `index` triggers together with the one before, if any.
     #[inline]
-    fn is_pair(&self, previous: usize, entry: Entry, index: usize) -> bool {
+    fn pair_trigger(&self, previous: usize, entry: Entry, index: usize) -> Option<usize> {
         let kernel = self.kernel;
-        entry.may_pair_after(Entry(kernel.entries[previous].load(Acquire)))
-            && kernel.pairs.has(kernel.extras[previous][2].load(Relaxed), kernel.extras[index][2].load(Relaxed))
+        let may_pair = entry.may_pair_after(Entry(kernel.entries[previous].load(Acquire)));
+        may_pair
+            .then(|| kernel.pairs.trigger(kernel.roles[previous].load(Relaxed), kernel.roles[index].load(Relaxed)))?
     }
 
     fn starts_json(&self, brace: usize) -> bool {
         let mut before = self.input[self.range.start..brace].iter().rev();
-        self.stop_at.json && before.find(|byte| !matches!(byte, b' ' | b'\t')).is_none_or(|byte| matches!(byte, b'\n' | b'\r'))
+        self.stop_at.json
+            && before.find(|byte| !matches!(byte, b' ' | b'\t')).is_none_or(|byte| matches!(byte, b'\n' | b'\r'))
     }
 }

@@ -1,7 +1,7 @@
 //! From a list of steps to a checked plan.
 
 use super::Pipeline;
-use crate::plan::{MAX_STAGES, NamedStage, Plan};
+use crate::plan::{KernelUse, MAX_STAGES, NamedStage, Plan};
 use crate::{Context, InputSettings, Outcome, PipelineError, Reject, Setup, Stage};
 use hanpipe_builtin::Step;
 use hanpipe_builtin::decode::{Decode, Invalid};
@@ -109,7 +109,7 @@ impl Builder {
             encode,
             input: self.input,
             needs_rejects,
-            uses_kernels: true,
+            kernel_use: KernelUse::WhenItPays,
             kernels: Default::default(),
         })
     }

@@ -69,7 +69,7 @@ impl Record {
         out: &mut Vec<u8>,
     ) -> Result<(), Refusal<'p>> {
         let Self { text, result, chain, json, unescaped } = self;
-        let body = text.strip_suffix('\n').map_or(text.as_str(), |line| line.strip_suffix('\r').unwrap_or(line));
+        let (body, _) = split_line_end(text.as_bytes());
         result.clear();
         let mut edit = Edit { plan, text, editor: Editor::new(text, result), chain, unescaped };
         match shape {
@@ -81,6 +81,34 @@ impl Record {
         encode(plan, body, out, &mut chain.cx)?;
         out.extend_from_slice(plan.encode.newline.replacing(line_end.as_bytes()));
         Ok(())
+    }
+
+    /// A short cut for a plain line of which only the stage `index` needs the whole: kernels do all before and after it.
+    /// False if that is not so, and the line must take the long way. It does not count changes.
+    #[inline]
+    pub fn around_stage(
+        &mut self,
+        plan: &Plan,
+        index: usize,
+        source: Encoding,
+        block: &[u8],
+        line: Range<usize>,
+        out: &mut Vec<u8>,
+    ) -> bool {
+        let Self { text, result, chain, .. } = self;
+        let Some((before, after)) = plan.kernels_around(index, source) else { return false };
+        let Some(progress) = before.convert_text(plan, block, line, text) else { return false };
+        chain.cx.count(Event::Entity, progress.entities);
+        let Ok(outcome) = plan.stages[index].apply(text, result, &mut chain.cx) else { return false };
+        let (text, written) =
+            (if outcome == Outcome::Changed { result.as_bytes() } else { text.as_bytes() }, out.len());
+        let progress = after.convert(plan, text, 0..text.len(), StopAt::default(), out);
+        if progress.at < text.len() || memchr::memchr2(b'\n', b'\r', &out[written..]).is_some() {
+            out.truncate(written);
+            return false;
+        }
+        chain.cx.count(Event::Entity, progress.entities);
+        true
     }
 
     /// Runs one value through the stages, line ends and all. The value is `text`, or else the decoded record.
@@ -123,6 +151,12 @@ impl Record {
             *self = Self::default();
         }
     }
+}
+
+/// A line without its LF or CRLF, and that.
+#[inline]
+pub fn split_line_end(line: &[u8]) -> (&[u8], &[u8]) {
+    line.split_at(line.strip_suffix(b"\n").map_or(line, |line| line.strip_suffix(b"\r").unwrap_or(line)).len())
 }
 
 #[inline]

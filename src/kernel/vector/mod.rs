@@ -17,7 +17,11 @@ const HIGH_HALF_BITS: [u8; 16] = [1, 2, 4, 8, 16, 32, 64, 128, 0, 0, 0, 0, 0, 0,
 
 impl ByteSet {
     pub fn new(has_ascii: impl Fn(u8) -> bool) -> Self {
-        Self { absent: std::array::from_fn(|low| (0..8).map(|high| u8::from(!has_ascii(high << 4 | low as u8)) << high).sum()) }
+        Self {
+            absent: std::array::from_fn(|low| {
+                (0..8).map(|high| u8::from(!has_ascii(high << 4 | low as u8)) << high).sum()
+            }),
+        }
     }
 
     #[inline(always)]
@@ -60,7 +64,9 @@ pub trait Vector: Copy {
     unsafe fn pack(self, values: &[u16; WINDOW], chosen: u64, mut out: *mut u16) {
         for (&eight, set) in values.as_chunks::<8>().0.iter().zip(chosen.to_le_bytes()) {
             // SAFETY: the caller's promise.
-            unsafe { out.cast::<[u8; 16]>().write_unaligned(self.shuffle(bytemuck::cast(eight), &TO_FRONT[usize::from(set)])) };
+            unsafe {
+                out.cast::<[u8; 16]>().write_unaligned(self.shuffle(bytemuck::cast(eight), &TO_FRONT[usize::from(set)]))
+            };
             out = out.wrapping_add(set.count_ones() as usize);
         }
     }
@@ -73,7 +79,12 @@ pub struct Baseline;
 impl Baseline {
     #[inline(always)]
     fn bits(bytes: &[u8; WINDOW], test: impl Fn(u8x16) -> u8x16) -> u64 {
-        bytes.as_chunks().0.iter().rev().fold(0, |bits, &quarter| bits << 16 | u64::from(test(u8x16::from_array(quarter)).to_bitmask()))
+        bytes
+            .as_chunks()
+            .0
+            .iter()
+            .rev()
+            .fold(0, |bits, &quarter| bits << 16 | u64::from(test(u8x16::from_array(quarter)).to_bitmask()))
     }
 }
 
@@ -188,7 +199,10 @@ pub mod tests {
                 bytes[position] = byte;
                 let expected = u64::from(byte >= 0x80 || byte % 3 == 0) << position;
                 assert_eq!(with_best_vector!(vector => vector.members(&bytes, &set)), expected);
-                assert_eq!(with_best_vector!(vector => vector.within(&bytes, 0x70, 0x30)), u64::from((0x70..0xA0).contains(&byte)) << position);
+                assert_eq!(
+                    with_best_vector!(vector => vector.within(&bytes, 0x70, 0x30)),
+                    u64::from((0x70..0xA0).contains(&byte)) << position
+                );
                 assert_eq!(len_before(&bytes[..=position], &set), position + usize::from(expected == 0));
             }
         });

@@ -41,8 +41,14 @@ impl Vector for Avx2 {
             // SAFETY: `self` proves that the processor has AVX2, and the load is within the array.
             unsafe {
                 // AVX2 compares only signed bytes, so the range is moved to start at the lowest.
-                let moved = _mm256_sub_epi8(_mm256_loadu_si256(bytes[half..].as_ptr().cast()), _mm256_set1_epi8((first ^ 0x80) as i8));
-                within |= u64::from(_mm256_movemask_epi8(_mm256_cmpgt_epi8(_mm256_set1_epi8((count ^ 0x80) as i8), moved)) as u32) << half;
+                let moved = _mm256_sub_epi8(
+                    _mm256_loadu_si256(bytes[half..].as_ptr().cast()),
+                    _mm256_set1_epi8((first ^ 0x80) as i8),
+                );
+                within |=
+                    u64::from(
+                        _mm256_movemask_epi8(_mm256_cmpgt_epi8(_mm256_set1_epi8((count ^ 0x80) as i8), moved)) as u32
+                    ) << half;
             }
         }
         within
@@ -51,7 +57,12 @@ impl Vector for Avx2 {
     #[inline(always)]
     fn shuffle(self, table: [u8; 16], indexes: &[u8; 16]) -> [u8; 16] {
         // SAFETY: `self` proves that the processor has AVX2, and the types are all just 16 bytes.
-        unsafe { std::mem::transmute(_mm_shuffle_epi8(_mm_loadu_si128(table.as_ptr().cast()), _mm_loadu_si128(indexes.as_ptr().cast()))) }
+        unsafe {
+            std::mem::transmute(_mm_shuffle_epi8(
+                _mm_loadu_si128(table.as_ptr().cast()),
+                _mm_loadu_si128(indexes.as_ptr().cast()),
+            ))
+        }
     }
 
     #[inline(always)]
@@ -62,9 +73,15 @@ impl Vector for Avx2 {
             unsafe {
                 let bytes = _mm256_loadu_si256(bytes[half..].as_ptr().cast());
                 // A shuffle gives 0 for an index with the top bit set, so no byte from 80 up is absent.
-                let absent = _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128(set.absent.as_ptr().cast())), bytes);
+                let absent = _mm256_shuffle_epi8(
+                    _mm256_broadcastsi128_si256(_mm_loadu_si128(set.absent.as_ptr().cast())),
+                    bytes,
+                );
                 let high_halves = _mm256_and_si256(_mm256_srli_epi16::<4>(bytes), _mm256_set1_epi8(15));
-                let bit = _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128(HIGH_HALF_BITS.as_ptr().cast())), high_halves);
+                let bit = _mm256_shuffle_epi8(
+                    _mm256_broadcastsi128_si256(_mm_loadu_si128(HIGH_HALF_BITS.as_ptr().cast())),
+                    high_halves,
+                );
                 let found = _mm256_cmpeq_epi8(_mm256_and_si256(absent, bit), _mm256_setzero_si256());
                 members |= u64::from(_mm256_movemask_epi8(found) as u32) << half;
             }
@@ -77,7 +94,12 @@ impl Vector for Avx512 {
     #[inline(always)]
     fn within(self, bytes: &[u8; WINDOW], first: u8, count: u8) -> u64 {
         // SAFETY: `self` proves that the processor has AVX-512, and the load is of the array.
-        unsafe { _mm512_cmplt_epu8_mask(_mm512_sub_epi8(_mm512_loadu_si512(bytes.as_ptr().cast()), _mm512_set1_epi8(first as i8)), _mm512_set1_epi8(count as i8)) }
+        unsafe {
+            _mm512_cmplt_epu8_mask(
+                _mm512_sub_epi8(_mm512_loadu_si512(bytes.as_ptr().cast()), _mm512_set1_epi8(first as i8)),
+                _mm512_set1_epi8(count as i8),
+            )
+        }
     }
 
     #[inline(always)]
@@ -90,9 +112,13 @@ impl Vector for Avx512 {
         // SAFETY: `self` proves that the processor has AVX-512, and each load is of an array.
         unsafe {
             let bytes = _mm512_loadu_si512(bytes.as_ptr().cast());
-            let absent = _mm512_shuffle_epi8(_mm512_broadcast_i32x4(_mm_loadu_si128(set.absent.as_ptr().cast())), bytes);
+            let absent =
+                _mm512_shuffle_epi8(_mm512_broadcast_i32x4(_mm_loadu_si128(set.absent.as_ptr().cast())), bytes);
             let high_halves = _mm512_and_si512(_mm512_srli_epi16::<4>(bytes), _mm512_set1_epi8(15));
-            let bit = _mm512_shuffle_epi8(_mm512_broadcast_i32x4(_mm_loadu_si128(HIGH_HALF_BITS.as_ptr().cast())), high_halves);
+            let bit = _mm512_shuffle_epi8(
+                _mm512_broadcast_i32x4(_mm_loadu_si128(HIGH_HALF_BITS.as_ptr().cast())),
+                high_halves,
+            );
             _mm512_testn_epi8_mask(absent, bit)
         }
     }
@@ -102,7 +128,8 @@ impl Vector for Avx512 {
         // SAFETY: `self` proves that the processor has AVX-512, and the caller gives the room.
         unsafe {
             let low = _mm512_maskz_compress_epi16(chosen as u32, _mm512_loadu_si512(values.as_ptr().cast()));
-            let high = _mm512_maskz_compress_epi16((chosen >> 32) as u32, _mm512_loadu_si512(values[32..].as_ptr().cast()));
+            let high =
+                _mm512_maskz_compress_epi16((chosen >> 32) as u32, _mm512_loadu_si512(values[32..].as_ptr().cast()));
             _mm512_storeu_si512(out.cast(), low);
             _mm512_storeu_si512(out.add((chosen as u32).count_ones() as usize).cast(), high);
         }

@@ -72,16 +72,20 @@ fn output_encoding(setup: &Setup) -> Result<Encoding, String> {
 }
 
 /// The characters of `text` that are not ASCII, each with its position.
+#[inline(always)]
 fn non_ascii(text: &str) -> impl Iterator<Item = (usize, char)> {
     let mut at = 0;
-    std::iter::from_fn(move || {
-        if text.as_bytes().get(at)?.is_ascii() {
-            at += hanpipe_charset::ascii_len(&text.as_bytes()[at..]);
-        }
-        let ch = text[at..].chars().next()?;
-        at += ch.len_utf8();
-        Some((at - ch.len_utf8(), ch))
-    })
+    std::iter::from_fn(
+        #[inline(always)]
+        move || {
+            if text.as_bytes().get(at)?.is_ascii() {
+                at += hanpipe_charset::ascii_len(&text.as_bytes()[at..]);
+            }
+            let ch = text[at..].chars().next()?;
+            at += ch.len_utf8();
+            Some((at - ch.len_utf8(), ch))
+        },
+    )
 }
 
 /// Removes each character for which `is_unwanted` holds, given its position.

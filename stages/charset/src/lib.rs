@@ -29,4 +29,4 @@ pub use detect::{Detector, Evidence, Guess, Reading, Score, Survey};
 pub use encode::Bytes;
 pub use encoding::{Encoding, UnknownEncoding};
 pub use model::{Kind, Scorer};
-pub use runs::ascii_len;
+pub use runs::{ascii_len, real_leads};

@@ -11,8 +11,7 @@ pub(crate) fn len_before(bytes: &[u8], stops: impl Fn(u8x16) -> u8x16) -> usize 
         let quarters: [u8x16; 4] = bytemuck::cast(*chunk);
         let [a, b, c, d] = [stops(quarters[0]), stops(quarters[1]), stops(quarters[2]), stops(quarters[3])];
         if (a | b | c | d).to_bitmask() != 0 {
-            let mask = |quarter: u8x16| u64::from(quarter.to_bitmask());
-            return index * 64 + (mask(a) | mask(b) << 16 | mask(c) << 32 | mask(d) << 48).trailing_zeros() as usize;
+            return index * 64 + marked(chunk, stops).trailing_zeros() as usize;
         }
     }
     let mut at = bytes.len() - rest.len();
@@ -29,6 +28,29 @@ pub(crate) fn len_before(bytes: &[u8], stops: impl Fn(u8x16) -> u8x16) -> usize 
         at += 16;
     }
     bytes.len()
+}
+
+/// Of the bytes that `may_lead` a two-byte code, a bit for each, those that do, if a code starts at the first bit.
+///
+/// A run of possible leads starts with a real one, so its real ones are at even distances from its start.
+#[inline(always)]
+pub fn real_leads(may_lead: u64) -> u64 {
+    const EVEN: u64 = 0x5555_5555_5555_5555;
+    let starts = may_lead & !(may_lead << 1);
+    // Adding its first bit carries through a run and clears it.
+    let from_even = may_lead & !may_lead.wrapping_add(starts & EVEN);
+    from_even & EVEN | may_lead & !from_even & !EVEN
+}
+
+/// A bit for each byte that `test` marks with its top bit.
+#[inline(always)]
+pub(crate) fn marked(window: &[u8; 64], test: impl Fn(u8x16) -> u8x16) -> u64 {
+    window
+        .as_chunks()
+        .0
+        .iter()
+        .rev()
+        .fold(0, |bits, &quarter| bits << 16 | u64::from(test(u8x16::from_array(quarter)).to_bitmask()))
 }
 
 /// The number of ASCII bytes at the start of `bytes`.

@@ -146,16 +146,24 @@ fn is_compatibility(code: u32) -> bool {
 }
 
 /// The middle dot and the length mark are left out, as Chinese uses them too.
-fn is_kana(code: u32) -> bool {
+fn is_kana(code: u16) -> bool {
     (0x3041..=0x3096).contains(&code) | (0x30A1..=0x30FA).contains(&code) | (0xFF66..=0xFF9D).contains(&code)
 }
 
-fn is_japanese(codes: &[u32]) -> bool {
-    let is_han = |code: u32| {
-        (0x3400..=0x9FFF).contains(&code) | (0xF900..0xFB00).contains(&code) | (0x20000..0x40000).contains(&code)
-    };
-    let kana = codes.iter().filter(|&&code| is_kana(code)).count();
-    kana > 0 && 4 * kana >= codes.iter().filter(|&&code| is_han(code)).count()
+/// Counts at every byte at once, which is much quicker than decoding it.
+fn is_japanese(text: &str) -> bool {
+    let (mut kana, mut han) = (0, 0);
+    let bytes = text.as_bytes();
+    let triples = bytes.iter().zip(&bytes[1.min(bytes.len())..]).zip(&bytes[2.min(bytes.len())..]);
+    for ((&a, &b), &c) in triples {
+        let code = u16::from(a) << 12 | u16::from(b & 0x3F) << 6 | u16::from(c & 0x3F);
+        let (is_three, is_beyond_bmp) = (a >> 4 == 0xE, (a == 0xF0) & (b >= 0xA0));
+        kana += u32::from(is_three & is_kana(code));
+        han += u32::from(
+            is_three & ((0x3400..=0x9FFF).contains(&code) | (0xF900..0xFB00).contains(&code)) | is_beyond_bmp,
+        );
+    }
+    kana > 0 && 4 * u64::from(kana) >= han.into()
 }
 
 impl Stage for Converter {
@@ -164,23 +172,20 @@ impl Stage for Converter {
         // No built-in key is all ASCII, or has more than a few ASCII characters at an end.
         const REACH: usize = 8;
         let start = if self.user.is_some() { 0 } else { hanpipe_charset::ascii_len(text.as_bytes()) };
-        if start == text.len() {
+        if start == text.len() || (self.japanese == Japanese::Keep && is_japanese(&text[start..])) {
             return Ok(Outcome::Unchanged);
         }
         let (before, text) = text.split_at(start.saturating_sub(REACH));
         SCRATCH.with_borrow_mut(|[codes, spare]| {
             codes.clear();
             codes.extend(text.chars().map(u32::from));
-            let is_kept = self.japanese == Japanese::Keep && is_japanese(codes);
-            if !is_kept {
-                self.convert(codes, spare);
-                out.push_str(before);
-                out.extend(codes.iter().filter_map(|&code| char::from_u32(code & !SETTLED)));
-            }
+            self.convert(codes, spare);
+            out.push_str(before);
+            out.extend(codes.iter().filter_map(|&code| char::from_u32(code & !SETTLED)));
             if codes.capacity().max(spare.capacity()) > KEPT_SCRATCH {
                 (*codes, *spare) = Default::default();
             }
-            Ok(if is_kept { Outcome::Unchanged } else { Outcome::Changed })
+            Ok(Outcome::Changed)
         })
     }
 
@@ -188,7 +193,7 @@ impl Stage for Converter {
         let code = u32::from(ch);
         Hint::trigger_if(
             (self.phrases_abound && code >= 0x2E80)
-                || (self.japanese == Japanese::Keep && is_kana(code))
+                || (self.japanese == Japanese::Keep && u16::try_from(code).is_ok_and(is_kana))
                 || is_compatibility(code)
                 || descriptions::is_operator(code),
         )

@@ -86,7 +86,9 @@ impl Cursor<'_> {
         let more_follows = matches!(self.code_at(self.next + 1), Some(0x80..=0xBF | 0x8000..=0xBFFF));
         let suits = match other.to_be_bytes() {
             [0x80..=0xBF, 0xC2..=0xF4] => wanted == 1 && more_follows,
-            [0x80..=0xBF, 0x80..=0xBF] => wanted > 1 && self.code_at(self.next).is_some_and(|usual| usual & 0xC0 != 0x80),
+            [0x80..=0xBF, 0x80..=0xBF] => {
+                wanted > 1 && self.code_at(self.next).is_some_and(|usual| usual & 0xC0 != 0x80)
+            }
             _ => false,
         };
         if suits {
@@ -126,9 +128,12 @@ impl Atom {
 
     /// Whether it would hardly have come about by chance: it is a long code, a usual word or letter in one, or has U+FFFD in it.
     pub fn is_solid(&self, chars: &[char], start: usize) -> bool {
-        let is_in_word = [start - 1, start + self.len].iter().any(|&at| chars.get(at).is_some_and(char::is_ascii_alphabetic));
+        let is_in_word =
+            [start - 1, start + self.len].iter().any(|&at| chars.get(at).is_some_and(char::is_ascii_alphabetic));
         let is_solid = |piece: &Piece| matches!(*piece, Piece::Char(ch) if ch > '\u{7ff}' || (is_in_word && ch.is_alphabetic() && is_usual(ch)) || "àèéÀÈÉ¿¡".contains(ch));
-        matches!(chars[start], 'Ã' | 'Â') || chars[start..start + self.len].contains(&char::REPLACEMENT_CHARACTER) || self.pieces.iter().any(is_solid)
+        matches!(chars[start], 'Ã' | 'Â')
+            || chars[start..start + self.len].contains(&char::REPLACEMENT_CHARACTER)
+            || self.pieces.iter().any(is_solid)
     }
 
     /// à ends many words, and the space for its A0 then merges with the one after it. Portuguese has it at the start of some.

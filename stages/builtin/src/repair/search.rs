@@ -136,8 +136,13 @@ impl Search {
         let Self { window, atom, trail, open } = self;
         let (unreader, chars) = (Unreader::of(mistake.read), &window.chars);
         let mut starts_atom = |at: &usize| !chars[*at].is_ascii() && atom.read(mistake, unreader, chars, *at);
-        let (Some(first), Some(last)) = ((1..chars.len()).find(&mut starts_atom), (1..chars.len()).rfind(&mut starts_atom)) else { return };
-        let has_lost_lead = |at: usize| chars[at] == '?' && !(chars[at - 1].is_ascii() && chars.get(at + 1).is_none_or(char::is_ascii));
+        let (Some(first), Some(last)) =
+            ((1..chars.len()).find(&mut starts_atom), (1..chars.len()).rfind(&mut starts_atom))
+        else {
+            return;
+        };
+        let has_lost_lead =
+            |at: usize| chars[at] == '?' && !(chars[at - 1].is_ascii() && chars.get(at + 1).is_none_or(char::is_ascii));
         trail.clear();
         open.clear();
         open.resize(chars.len() + 1, None);
@@ -151,8 +156,7 @@ impl Search {
                 }
             };
             let (ch, current, before) = (chars[at], open[at], closed);
-            let is_atom =
-                (!ch.is_ascii() || has_lost_lead(at)) && atom.read(mistake, unreader, chars, at);
+            let is_atom = (!ch.is_ascii() || has_lost_lead(at)) && atom.read(mistake, unreader, chars, at);
             if let Some(mut path) = current {
                 // A span may end before any character, and goes on over ASCII.
                 path.scorer.push(ch);

@@ -32,8 +32,8 @@ const RUIN: u8 = 32;
 /// A character that costs this many bits is rare in every language.
 const RARE: f32 = 15.5;
 /// Big5 read as GBK has a character that is this much likelier as Big5, and a stretch that is this much so.
-const BIG5_CHARACTER: i8 = 5;
-const BIG5_STRETCH: i32 = 16;
+const BIG5_CHARACTER: i8 = 7;
+const BIG5_STRETCH: i32 = 18;
 
 fn cost_alone(ch: char, mut scorer: Scorer) -> f32 {
     scorer.skip_to(if Kind::of(ch) == Kind::Katakana { 'ヸ' } else { ' ' });
@@ -80,6 +80,8 @@ impl Traits {
         ] {
             traits.flags |= if holds { flag } else { 0 };
         }
+        // Good text is full of these, and mojibake is never made of them alone.
+        traits.flags &= if "“”‘’–—…·".contains(ch) { !TRIGGER } else { !0 };
         traits
     }
 

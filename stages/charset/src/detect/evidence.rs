@@ -32,7 +32,13 @@ pub struct Evidence {
 
 impl Default for Evidence {
     fn default() -> Self {
-        Self { lines: [0.0; Encoding::COUNT], clear: [0.0; Encoding::COUNT], changes: 0.0, last: None, pages: Pages([0.0; Encoding::COUNT]) }
+        Self {
+            lines: [0.0; Encoding::COUNT],
+            clear: [0.0; Encoding::COUNT],
+            changes: 0.0,
+            last: None,
+            pages: Pages([0.0; Encoding::COUNT]),
+        }
     }
 }
 
@@ -40,7 +46,12 @@ impl Evidence {
     /// Fades the tally if it is large. A small one is kept whole, as it may be all that a long input has.
     pub(super) fn fade(&mut self) {
         if self.total() > 2000.0 {
-            self.lines.iter_mut().chain(&mut self.clear).chain(&mut self.pages.0).chain([&mut self.changes]).for_each(|count| *count *= FADE);
+            self.lines
+                .iter_mut()
+                .chain(&mut self.clear)
+                .chain(&mut self.pages.0)
+                .chain([&mut self.changes])
+                .for_each(|count| *count *= FADE);
         }
     }
 
@@ -66,7 +77,12 @@ impl Evidence {
         for (line, scores) in lines.iter().enumerate() {
             let best = scores.iter().map(bits).fold(f32::INFINITY, f32::min);
             let close = scores.iter().filter(|score| bits(score) < best + MOST);
-            claims.extend(close.map(|score| Claim { line, encoding: score.encoding.index(), likelihood: (best - bits(score)).exp2(), share: 0.0 }));
+            claims.extend(close.map(|score| Claim {
+                line,
+                encoding: score.encoding.index(),
+                likelihood: (best - bits(score)).exp2(),
+                share: 0.0,
+            }));
         }
         for round in 0..ROUNDS {
             for line in claims.chunk_by_mut(|a, b| a.line == b.line) {
@@ -74,7 +90,11 @@ impl Evidence {
                 for Claim { encoding, likelihood, share, .. } in line.iter_mut() {
                     let others = (self.lines[*encoding] - *share).max(0.0);
                     // At first each line speaks for itself, or no encoding could get a start.
-                    let expected = if round == 0 { detector.shares[*encoding] } else { expected(others, detector.shares[*encoding], total) };
+                    let expected = if round == 0 {
+                        detector.shares[*encoding]
+                    } else {
+                        expected(others, detector.shares[*encoding], total)
+                    };
                     (self.lines[*encoding], *share) = (others, *likelihood * expected);
                     sum += *share;
                 }
@@ -115,7 +135,13 @@ impl Evidence {
         let stickiness = (1.0 - (self.changes + 1.0) / (by_chance + 2.0)).clamp(0.0, 0.98);
         let absent = 2.0 * (total + 1.0).log2() + 2.0;
         let excess_lead = (absent.min(MOST) - LEAD_WHEN_DAMAGED).max(0.0);
-        Prior { shares, bits, stickiness, against_bare_utf8: BARE_UTF8 * double_byte / (double_byte + 4.0), excess_lead }
+        Prior {
+            shares,
+            bits,
+            stickiness,
+            against_bare_utf8: BARE_UTF8 * double_byte / (double_byte + 4.0),
+            excess_lead,
+        }
     }
 }
 
@@ -151,8 +177,11 @@ pub(super) struct Prior {
 impl Prior {
     /// Bits against `encoding`, between clear lines in the encodings `neighbours`.
     pub fn bits(&self, encoding: Encoding, neighbours: [Option<Encoding>; 2]) -> f32 {
-        let staying = |neighbour| if neighbour == encoding { self.stickiness / self.shares[encoding.index()].max(0.05) } else { 0.0 };
-        let odds: f32 = neighbours.into_iter().flatten().map(|neighbour| 1.0 - self.stickiness + staying(neighbour)).product();
+        let staying = |neighbour| {
+            if neighbour == encoding { self.stickiness / self.shares[encoding.index()].max(0.05) } else { 0.0 }
+        };
+        let odds: f32 =
+            neighbours.into_iter().flatten().map(|neighbour| 1.0 - self.stickiness + staying(neighbour)).product();
         (self.bits[encoding.index()] - odds.log2()).min(MOST)
     }
 
@@ -169,7 +198,10 @@ impl Prior {
     /// The likeliest of `scores`, and the chance that it is right.
     pub fn choose(&self, scores: &[Score], neighbours: [Option<Encoding>; 2]) -> (Score, f32) {
         let mut totals = [0.0; Encoding::COUNT];
-        totals.iter_mut().zip(scores).for_each(|(total, score)| *total = score.bits + self.bits_against(score, neighbours));
+        totals
+            .iter_mut()
+            .zip(scores)
+            .for_each(|(total, score)| *total = score.bits + self.bits_against(score, neighbours));
         let best = (0..scores.len()).fold(0, |best, next| if totals[next] < totals[best] { next } else { best });
         let close = totals[..scores.len()].iter().map(|total| totals[best] - total).filter(|&behind| behind > -12.0);
         (scores[best], 1.0 / close.map(f32::exp2).sum::<f32>())

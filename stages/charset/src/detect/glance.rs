@@ -1,27 +1,22 @@
-//! The first look at a line. The double-byte encodings cut a line at the same places, so one table
-//! row for each byte pair scores every candidate at once.
+//! The first look at a line. It settles most lines, and makes a shortlist for the rest.
 
+use super::lanes::{MAIN_LANES, Totals};
 use super::{Detector, Set};
-use crate::catalog::LANES;
-use crate::runs::{ascii_len, len_before};
 use crate::Encoding;
-use wide::{i16x8, u8x16};
-
-/// Quarter bits in each lane, for each pair from 80 00 up.
-static LANE_COSTS: &[u8; LANES << 15] = include_bytes!(concat!(env!("OUT_DIR"), "/lanes.bin"));
+use crate::catalog::LANES;
+use crate::runs::{ascii_len, len_before, marked, real_leads};
 
 // All in quarter bits.
 /// A lane this far behind the best is out, whatever the other lines say.
 const OUT: i16 = 4 * 32;
+/// A lane this far ahead of the rest is right, if the lines before agree.
+const AHEAD: i16 = 4 * 8;
 /// A lane this near to the best is as good, if the other lines favour it.
 const NEAR: i16 = 4 * 3;
-/// A run that another lane reads this much better may be in another encoding than its line.
-const UNEVEN: i16 = 4 * 20;
-/// Text costs less than this for each pair; misaligned or misread bytes cost more.
-const FLUENT: usize = 4 * 14;
+/// Text costs less than this for each pair, with some slack; misaligned or misread bytes cost more.
+const FLUENT: usize = 4 * 13;
+const SLACK: usize = 4 * 8;
 const TOLERABLE: usize = 4 * 18;
-/// More pairs than this could overflow a lane.
-const PAIRS_AT_ONCE: usize = 64;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Glance {
@@ -29,112 +24,57 @@ pub(super) enum Glance {
     Unclear(Doubt),
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Doubt {
     /// The encodings that are worth weighing.
     pub shortlist: Set,
     /// Those of them that need no weighing in an input that is nearly all theirs.
     pub favourites: Set,
+    /// One that needs no weighing after clear lines of its own.
+    pub leader: Option<Encoding>,
     /// Whether the runs may differ in encoding.
     pub may_mix: bool,
     /// The encodings that read some run best, where one of them reads it far better than the line's best does.
     pub run_winners: Set,
 }
 
-/// A cost for each lane.
-#[derive(Clone, Copy)]
-struct Lanes([i16x8; 2]);
-
-impl Lanes {
-    const ZERO: Self = Self([i16x8::ZERO; 2]);
-
-    #[inline(always)]
-    fn of_pair(lead: u8, trail: u8) -> Self {
-        let row = u8x16::from_array(LANE_COSTS.as_chunks().0[usize::from(u16::from_be_bytes([lead, trail]) & 0x7FFF)]);
-        Self([i16x8::from_u8x16_low(row), i16x8::from_u8x16_high(row)])
-    }
-
-    #[inline(always)]
-    fn zip(self, other: Self, combine: impl Fn(i16x8, i16x8) -> i16x8) -> Self {
-        Self([combine(self.0[0], other.0[0]), combine(self.0[1], other.0[1])])
-    }
-
-    #[inline(always)]
-    fn plus(self, other: Self) -> Self {
-        self.zip(other, i16x8::saturating_add)
-    }
-
-    /// The least cost, and how far each lane is behind it.
-    #[inline(always)]
-    fn lead(self) -> (usize, Self) {
-        let least = self.0[0].min(self.0[1]).reduce_min();
-        (least as usize, self.zip(Self([i16x8::splat(least); 2]), |cost, least| cost - least))
-    }
-
-    /// A bit for each lane that is below `limit`.
-    #[inline(always)]
-    fn below(self, limit: i16) -> u32 {
-        let [low, high] = self.0.map(|half| half.simd_lt(i16x8::splat(limit)).to_bitmask());
-        low | high << 8
-    }
-}
-
-/// The totals of the runs that are not surely UTF-8.
-struct Totals {
-    pairs: usize,
-    /// The cost in the best lane, and how far each lane is behind that.
-    best: usize,
-    behind: Lanes,
-    /// The furthest that each lane fell behind in one run.
-    worst_run: Lanes,
-    /// The lanes that were best in some run.
-    run_winners: u32,
-    has_utf8: bool,
-}
-
 impl Detector {
-    /// `line` has no line end, and its first byte that is not ASCII is at `first`.
+    /// The line is the first `len` of `bytes`, without its line end. Its first byte that is not ASCII is at `first`.
     #[inline]
-    pub(super) fn glance(&self, line: &[u8], first: usize) -> Glance {
+    pub(super) fn glance(&self, bytes: &[u8], len: usize, first: usize) -> Glance {
         if let Some(only) = self.candidates.only() {
             return Glance::Clear(only);
         }
-        let utf8 = self.candidates & Set::of(Encoding::UTF_8);
+        let (line, utf8) = (&bytes[..len], self.candidates & Set::of(Encoding::UTF_8));
         if !utf8.is_empty()
             && starts_like_utf8(&line[first..])
             && let Ok(text) = simdutf8::basic::from_utf8(&line[first..])
         {
-            if is_surely_utf8(text.as_bytes()) {
+            if is_surely_utf8(text.as_bytes(), true) {
                 return Glance::Clear(Encoding::UTF_8);
             }
             let favourites = if text.chars().all(is_ordinary) { utf8 } else { Set::EMPTY };
-            return Glance::Unclear(Doubt {
-                shortlist: self.candidates,
-                favourites,
-                may_mix: false,
-                run_winners: Set::EMPTY,
-            });
+            return Glance::Unclear(Doubt { shortlist: self.candidates, favourites, ..Doubt::default() });
         }
-        let totals = self.add_up(line, first, !utf8.is_empty());
+        let mut totals = Totals::new(&self.unused_lanes);
+        let has_utf8 = add_up(bytes, len, first, !utf8.is_empty(), &mut totals);
         if totals.pairs == 0 {
             return Glance::Clear(Encoding::UTF_8);
         }
-        let close = self.in_lanes(totals.behind.below(OUT)) | self.without_lane;
-        let is_uneven = totals.behind.below(1) & totals.worst_run.below(UNEVEN) == 0;
-        let may_mix = is_uneven || totals.has_utf8;
-        let is_fluent = totals.best <= FLUENT * totals.pairs;
+        let close = self.in_lanes(totals.within(OUT)) | self.without_lane;
+        let run_winners = self.in_lanes(totals.rivals_in_parts());
+        let may_mix = has_utf8 || !run_winners.is_empty();
+        let is_fluent = totals.best <= FLUENT * totals.pairs + SLACK;
         if let Some(only) = close.only().filter(|_| is_fluent && !may_mix) {
             return Glance::Clear(only);
         }
-        let run_winners = if is_uneven { self.in_lanes(totals.run_winners) } else { Set::EMPTY };
-        let mut shortlist = close | utf8 | run_winners;
-        if !is_fluent {
-            // After a half character, the right encoding scores no better than a wrong one.
-            shortlist = shortlist | self.in_lanes(0xFF);
-        }
-        let is_tolerable = !may_mix && totals.best <= TOLERABLE * totals.pairs && self.without_lane.is_empty();
-        let favourites = if is_tolerable { self.in_lanes(totals.behind.below(NEAR)) } else { Set::EMPTY };
-        Glance::Unclear(Doubt { shortlist, favourites, may_mix, run_winners })
+        // After a half character, the right encoding scores no better than a wrong one.
+        let shortlist = close | utf8 | run_winners | if is_fluent { Set::EMPTY } else { self.in_lanes(MAIN_LANES) };
+        let is_simple = !may_mix && self.without_lane.is_empty();
+        let is_tolerable = is_simple && totals.best <= TOLERABLE * totals.pairs;
+        let favourites = if is_tolerable { self.in_lanes(totals.within(NEAR)) } else { Set::EMPTY };
+        let leader = self.in_lanes(totals.within(AHEAD)).only().filter(|_| is_simple && is_fluent);
+        Glance::Unclear(Doubt { shortlist, favourites, leader, may_mix, run_winners })
     }
 
     #[inline]
@@ -146,48 +86,52 @@ impl Detector {
         }
         encodings
     }
+}
 
-    #[inline]
-    fn add_up(&self, line: &[u8], mut at: usize, allow_utf8: bool) -> Totals {
-        let unused = Lanes(bytemuck::cast(self.unused_lanes));
-        let mut totals =
-            Totals { pairs: 0, best: 0, behind: Lanes::ZERO, worst_run: Lanes::ZERO, run_winners: 0, has_utf8: false };
-        while at < line.len() {
-            if allow_utf8 && starts_like_utf8(&line[at..]) && line[..at].last().is_none_or(u8::is_ascii) {
-                let end = at + len_before(&line[at..], |vector| !vector);
-                if is_surely_utf8(&line[at..end]) {
-                    totals.has_utf8 = true;
-                    at = end + ascii_len(&line[end..]);
-                    continue;
-                }
-                let beside_letter =
-                    [at.wrapping_sub(1), end].iter().any(|&at| line.get(at).is_some_and(u8::is_ascii_alphabetic));
-                totals.has_utf8 |= (end - at > 2 || beside_letter) && str::from_utf8(&line[at..end]).is_ok();
+/// Adds the pairs of a line to `totals`, but for runs that are surely UTF-8. Returns whether any run may be UTF-8.
+#[inline]
+fn add_up(bytes: &[u8], len: usize, mut at: usize, allow_utf8: bool, totals: &mut Totals) -> bool {
+    let (line, mut has_utf8, mut padded) = (&bytes[..len], false, [0; 64]);
+    while at < len {
+        if allow_utf8 && starts_like_utf8(&line[at..]) && line[..at].last().is_none_or(u8::is_ascii) {
+            let end = at + len_before(&line[at..], |vector| !vector);
+            if is_surely_utf8(&line[at..end], false) {
+                (has_utf8, at) = (true, end + ascii_len(&line[end..]));
+                continue;
             }
-            let (mut run, start) = (unused, at);
-            let within = &line[..line.len().min(at + 2 * PAIRS_AT_ONCE)];
-            while let Some(&[lead @ 0x80..=0xFF, trail]) = within.get(at..at + 2) {
-                run = run.plus(Lanes::of_pair(lead, trail));
-                at += 2;
-            }
-            if let [lead @ 0x80..=0xFF] = line[at..] {
-                run = run.plus(Lanes::of_pair(lead, b'\n'));
-                at += 2;
-            }
-            let (least, behind) = run.lead();
-            totals.pairs += (at - start) / 2;
-            totals.worst_run = totals.worst_run.zip(behind, i16x8::max);
-            totals.run_winners |= behind.below(1);
-            let (more, behind) = totals.behind.plus(behind).lead();
-            (totals.best, totals.behind) = (totals.best + least + more, behind);
-            match line.get(at..) {
-                Some([0x80..=0xFF, ..]) | None => {}
-                Some([_, 0x80..=0xFF, ..]) => at += 1,
-                Some(rest) => at += ascii_len(rest),
-            }
+            let is_letter = |at: usize| line.get(at).is_some_and(u8::is_ascii_alphabetic);
+            has_utf8 |= (end - at > 2 || is_letter(at.wrapping_sub(1)) || is_letter(end))
+                && str::from_utf8(&line[at..end]).is_ok();
         }
-        totals
+        let window = bytes[at..].first_chunk().unwrap_or_else(|| {
+            padded[..bytes.len() - at].copy_from_slice(&bytes[at..]);
+            &padded
+        });
+        let leads = leads_of_part(window, len - at);
+        let last = 63 ^ (leads | 1).leading_zeros() as usize;
+        totals.add_part(window, leads, at + last + 1 == len);
+        at += last + 2;
+        at += line.get(at..).map_or(0, ascii_len);
     }
+    has_utf8
+}
+
+/// A bit for the first byte of each pair in the part that `window` starts with, of which `len` bytes are in the line.
+///
+/// A part goes on over spaces and the like, since a branch for each word would be slow. It ends at three
+/// ASCII bytes, or before a run that may be UTF-8.
+#[inline]
+fn leads_of_part(window: &[u8; 64], len: usize) -> u64 {
+    let in_line = u64::MAX >> 64_usize.saturating_sub(len);
+    let high = marked(window, |vector| vector) & in_line;
+    let continuing = marked(window, |vector| vector & !(vector + vector)) & in_line;
+    // A run in which each lead has a byte after it that goes on with it carries its first bit past its end.
+    let starts = high & !(high << 1);
+    let ends = (continuing | high & continuing >> 1).wrapping_add(starts & !continuing & continuing >> 1 & !1) & !high;
+    let before_end = ends.wrapping_sub(1) & !ends;
+    let utf8_run = if ends == 0 { 62 } else { 63 ^ (starts & before_end | 1).leading_zeros() };
+    let gap = (!high & !high >> 1 & !high >> 2).trailing_zeros();
+    real_leads(high) & ((1 << utf8_run.min(gap).clamp(1, 62)) - 1)
 }
 
 /// Whether `bytes` start with a UTF-8 character, or with the end of a cut one and then a three-byte one.
@@ -201,11 +145,11 @@ fn starts_like_utf8(bytes: &[u8]) -> bool {
     )
 }
 
-/// Whether `bytes` are UTF-8 beyond doubt, though perhaps with a character cut at each end.
+/// Whether `bytes` are UTF-8 beyond doubt, though perhaps with a character cut at each end. `is_valid` saves a check.
 ///
 /// About one in six GBK characters is valid UTF-8 too, but a row of different ones hardly ever is.
 #[inline]
-pub(super) fn is_surely_utf8(bytes: &[u8]) -> bool {
+pub(super) fn is_surely_utf8(bytes: &[u8], is_valid: bool) -> bool {
     const ENOUGH: i32 = 12;
     let (mut at, mut weight, mut recent) = (0, 0, ['\0'; 2]);
     let mut allowance = 4;
@@ -226,7 +170,7 @@ pub(super) fn is_surely_utf8(bytes: &[u8]) -> bool {
         Ok(_) => true,
         Err(_) => bytes[at..].utf8_chunks().map(|chunk| chunk.invalid().len()).sum::<usize>() < allowance,
     };
-    weight >= ENOUGH && is_valid_enough()
+    weight >= ENOUGH && (is_valid || is_valid_enough())
 }
 
 /// Whether nobody would be surprised to find `ch` in UTF-8 text.

@@ -5,6 +5,7 @@
 
 mod evidence;
 mod glance;
+mod lanes;
 mod pages;
 mod set;
 mod survey;
@@ -17,6 +18,7 @@ pub use weigh::Score;
 use crate::catalog::{Family, GB_LANES, LANES};
 use crate::{Code, Encoding, OnInvalid, utf16_32};
 use evidence::{PerEncoding, Prior};
+use glance::Doubt;
 use set::Set;
 use std::ops::Range;
 
@@ -76,12 +78,20 @@ impl Detector {
         let total: f32 = shares.iter().sum();
         let shares = shares.map(|share| share / total);
         let unused_lanes = lanes.map(|lane| if lane.is_empty() { i16::MAX } else { 0 });
-        Self { candidates, prefer, lanes, unused_lanes, without_lane, shares, usual: Evidence::default().prior(candidates, &shares) }
+        Self {
+            candidates,
+            prefer,
+            lanes,
+            unused_lanes,
+            without_lane,
+            shares,
+            usual: Evidence::default().prior(candidates, &shares),
+        }
     }
 
     /// The score of `line` in every candidate, with its rarity, from best to worst.
     pub fn scores(&self, line: &[u8]) -> Vec<Score> {
-        let weigh = |candidate| self.weigh(line, Set::of(candidate), false);
+        let weigh = |candidate| self.weigh(line, &Doubt { shortlist: Set::of(candidate), ..Doubt::default() });
         let mut scores: Vec<Score> = self.candidates.into_iter().flat_map(weigh).collect();
         scores.iter_mut().for_each(|score| score.bits -= self.shares[score.encoding.index()].log2());
         scores.sort_by(|a, b| a.bits.total_cmp(&b.bits));

@@ -4,8 +4,8 @@
 //! out as a mix. But files hardly ever mix two pages for Latin letters, or two for other alphabets. So in each of
 //! those groups, the page that reads all lines best has a lead.
 
-use super::evidence::PerEncoding;
 use super::Score;
+use super::evidence::PerEncoding;
 use crate::{Encoding, Family};
 
 /// The most bits that one line holds against a page, and the most that all lines do.
@@ -40,7 +40,9 @@ impl Pages {
             group(score.encoding).inspect(|&group| best_in_group[group] = best_in_group[group].min(score.bits));
         }
         for score in scores {
-            if let Some(leader) = group(score.encoding).map(|group| best_in_group[group]).filter(|&leader| leader < best + IRRELEVANT) {
+            if let Some(leader) =
+                group(score.encoding).map(|group| best_in_group[group]).filter(|&leader| leader < best + IRRELEVANT)
+            {
                 self.0[score.encoding.index()] += weight * (PER_LINE - (score.bits - leader)).max(0.0);
             }
         }

@@ -13,6 +13,8 @@ use wide::u8x16;
 const FIRST_SAMPLE: usize = 24;
 const EVIDENCE_SAMPLE: usize = 512;
 const SPARED_CONFIDENCE: f32 = 0.99;
+/// After this many clear lines in a row, a line that their encoding reads best by far needs no weighing.
+const STREAK: usize = 2;
 /// A clear line is a neighbour across fewer unclear lines than this.
 const NEIGHBOURHOOD: usize = 4;
 /// The placeholder for an unclear line. No surveyed line is plain ASCII.
@@ -25,6 +27,8 @@ pub struct Survey<'a> {
     /// A guess for each line that is not plain ASCII. Those of unclear lines are placeholders.
     guesses: Vec<Guess>,
     unclear: Vec<Unclear>,
+    /// The encoding of the last clear line, and how many in a row have had it.
+    streak: (Encoding, usize),
 }
 
 struct Unclear {
@@ -56,7 +60,8 @@ fn first_foreign(bytes: &[u8]) -> Option<usize> {
 impl Detector {
     /// Takes a first look at each line of `block`. This needs no other block, so blocks can be surveyed in parallel.
     pub fn survey<'a>(&'a self, block: &'a [u8]) -> Survey<'a> {
-        let mut survey = Survey { detector: self, block, guesses: Vec::new(), unclear: Vec::new() };
+        let mut survey =
+            Survey { detector: self, block, guesses: Vec::new(), unclear: Vec::new(), streak: (UNDECIDED, 0) };
         let mut done = 0;
         while let Some(first) = first_foreign(&block[done..]).map(|first| done + first) {
             let start = memchr::memrchr(b'\n', &block[done..first]).map_or(done, |feed| done + feed + 1);
@@ -68,7 +73,8 @@ impl Detector {
 
     /// Like [`survey`](Self::survey), where each of `values` is taken as one line, whatever line feeds it holds.
     pub fn survey_values<'a>(&'a self, block: &'a [u8], values: impl Iterator<Item = Range<usize>>) -> Survey<'a> {
-        let mut survey = Survey { detector: self, block, guesses: Vec::new(), unclear: Vec::new() };
+        let mut survey =
+            Survey { detector: self, block, guesses: Vec::new(), unclear: Vec::new(), streak: (UNDECIDED, 0) };
         for value in values {
             if let Some(first) = first_foreign(&block[value.clone()]) {
                 survey.add_line(value, first);
@@ -81,7 +87,7 @@ impl Detector {
 impl Unclear {
     fn weigh(&mut self, detector: &Detector, line: &[u8]) {
         if self.scores.is_empty() {
-            self.scores = detector.weigh(line, self.doubt.shortlist, self.doubt.may_mix);
+            self.scores = detector.weigh(line, &self.doubt);
         }
     }
 
@@ -91,9 +97,11 @@ impl Unclear {
         if !self.doubt.may_mix || all_runs_are_utf8 {
             return (Reading::Whole(best.encoding), confidence);
         }
-        let against = |encoding| if encoding == Encoding::UTF_8 { 0.0 } else { prior.bits(encoding, [None; 2]).min(16.0) / 2.0 };
+        let against =
+            |encoding| if encoding == Encoding::UTF_8 { 0.0 } else { prior.bits(encoding, [None; 2]).min(16.0) / 2.0 };
         let is_rival = |other: &Encoding| *other == Encoding::UTF_8 || self.doubt.run_winners.contains(*other);
-        let others: Vec<_> = self.doubt.shortlist.into_iter().filter(is_rival).map(|other| (other, against(other))).collect();
+        let others: Vec<_> =
+            self.doubt.shortlist.into_iter().filter(is_rival).map(|other| (other, against(other))).collect();
         (pick_by_run(line, best.encoding, &others), confidence)
     }
 }
@@ -102,11 +110,11 @@ impl Detector {
     /// Picks the encoding of one line or value, with no other evidence.
     pub fn detect(&self, bytes: &[u8]) -> Guess {
         let line = without_line_end(bytes);
-        let (reading, confidence) = match first_foreign(line).map(|first| self.glance_from(line, first)) {
+        let (reading, confidence) = match first_foreign(line).map(|first| self.glance_from(line, line.len(), first)) {
             None => (Reading::Whole(Encoding::ASCII), 1.0),
             Some(Glance::Clear(encoding)) => (Reading::Whole(encoding), 1.0),
             Some(Glance::Unclear(doubt)) => {
-                let scores = self.weigh(line, doubt.shortlist, doubt.may_mix);
+                let scores = self.weigh(line, &doubt);
                 Unclear { index: 0, doubt, scores }.decide(line, &self.usual, [None; 2])
             }
         };
@@ -114,17 +122,23 @@ impl Detector {
     }
 
     #[inline]
-    fn glance_from(&self, line: &[u8], first_foreign: usize) -> Glance {
-        let first = first_foreign + if line[first_foreign].is_ascii() { ascii_len(&line[first_foreign..]) } else { 0 };
-        if first == line.len() { Glance::Clear(Encoding::ISO_2022_JP) } else { self.glance(line, first) }
+    fn glance_from(&self, bytes: &[u8], len: usize, first_foreign: usize) -> Glance {
+        let first =
+            first_foreign + if bytes[first_foreign].is_ascii() { ascii_len(&bytes[first_foreign..len]) } else { 0 };
+        if first == len { Glance::Clear(Encoding::ISO_2022_JP) } else { self.glance(bytes, len, first) }
     }
 }
 
 impl Survey<'_> {
     #[inline]
     fn add_line(&mut self, line: Range<usize>, first_foreign: usize) {
-        let encoding = match self.detector.glance_from(without_line_end(&self.block[line.clone()]), first_foreign) {
-            Glance::Clear(encoding) => encoding,
+        let (len, (last, streak)) = (without_line_end(&self.block[line.clone()]).len(), self.streak);
+        let encoding = match self.detector.glance_from(&self.block[line.start..], len, first_foreign) {
+            Glance::Clear(encoding) => {
+                self.streak = (encoding, if encoding == last { streak + 1 } else { 1 });
+                encoding
+            }
+            Glance::Unclear(doubt) if doubt.leader == Some(last) && streak >= STREAK => last,
             Glance::Unclear(doubt) => {
                 self.unclear.push(Unclear { index: self.guesses.len(), doubt, scores: Vec::new() });
                 UNDECIDED
@@ -178,7 +192,8 @@ impl Survey<'_> {
                 let guess = &mut self.guesses[line.index];
                 let distances = [line.index - first, last - line.index];
                 let neighbours = [0, 1].map(|side| neighbours[side].filter(|_| distances[side] < NEIGHBOURHOOD));
-                (guess.reading, guess.confidence) = line.decide(without_line_end(&self.block[guess.line.clone()]), &prior, neighbours);
+                (guess.reading, guess.confidence) =
+                    line.decide(without_line_end(&self.block[guess.line.clone()]), &prior, neighbours);
             }
         }
         self.guesses
@@ -189,13 +204,17 @@ impl Survey<'_> {
             return;
         }
         evidence.fade();
-        let settled = self.guesses.iter().map(|guess| guess.reading.encoding()).filter(|&encoding| encoding != UNDECIDED);
+        let settled =
+            self.guesses.iter().map(|guess| guess.reading.encoding()).filter(|&encoding| encoding != UNDECIDED);
         settled.for_each(|encoding| evidence.add_clear(encoding));
-        let weighed: Vec<&[Score]> = self.unclear.iter().map(|line| &line.scores[..]).filter(|scores| !scores.is_empty()).collect();
-        let mut sample: Vec<_> = weighed.iter().copied().step_by(weighed.len().div_ceil(EVIDENCE_SAMPLE).max(1)).collect();
+        let weighed: Vec<&[Score]> =
+            self.unclear.iter().map(|line| &line.scores[..]).filter(|scores| !scores.is_empty()).collect();
+        let mut sample: Vec<_> =
+            weighed.iter().copied().step_by(weighed.len().div_ceil(EVIDENCE_SAMPLE).max(1)).collect();
         let weight = self.unclear.len() as f32 / sample.len() as f32;
         // A line that comes again, such as a rule, is no new evidence; and where lines come again, few were missed.
-        let (drawn, key) = (sample.len(), |scores: &&[Score]| [scores[0], scores[scores.len() - 1]].map(|score| score.bits.to_bits()));
+        let (drawn, key) =
+            (sample.len(), |scores: &&[Score]| [scores[0], scores[scores.len() - 1]].map(|score| score.bits.to_bits()));
         sample.sort_by_key(key);
         sample.dedup();
         let variety = sample.len() as f32 / drawn as f32;

@@ -1,14 +1,14 @@
 //! Scoring a line with the whole language model, in one encoding or run by run.
 
-use super::glance::is_surely_utf8;
-use super::{Detector, PREFERENCE, Reading, Set};
+use super::glance::{Doubt, is_surely_utf8};
+use super::{Detector, PREFERENCE, Reading};
 use crate::realign::realign;
 use crate::runs::runs;
 use crate::{Encoding, Family, Scorer};
 use std::ops::Range;
 
 /// An encoding this many bits behind the best cannot win, whatever the other lines say.
-const HOPELESS: f32 = 44.0;
+const HOPELESS: f32 = 38.0;
 /// Of a long line, only this many runs are weighed at once, and this many bytes of each.
 const MAX_RUNS: usize = 256;
 const MAX_RUN_LEN: usize = 1024;
@@ -31,13 +31,17 @@ pub struct Score {
 }
 
 impl Detector {
-    /// Scores each encoding of `shortlist` that is not hopeless. With `may_mix`, each may leave runs to UTF-8.
-    pub(super) fn weigh(&self, line: &[u8], shortlist: Set, may_mix: bool) -> Vec<Score> {
+    /// Scores each encoding on the shortlist that is not hopeless. In a line that may mix, each may leave runs to UTF-8.
+    pub(super) fn weigh(&self, line: &[u8], doubt: &Doubt) -> Vec<Score> {
+        let Doubt { shortlist, favourites: likeliest, may_mix, .. } = *doubt;
         let runs: Vec<_> = runs(line).take(MAX_RUNS).collect();
         let utf8 = (may_mix && shortlist.contains(Encoding::UTF_8)).then(|| Row::new(Encoding::UTF_8, line, &runs));
         let mut scores = Vec::with_capacity(8);
         let mut limit = f32::INFINITY;
-        for encoding in shortlist {
+        // The likeliest go first, so that the others can be given up early.
+        for encoding in
+            (shortlist & likeliest).into_iter().chain(shortlist.into_iter().filter(|&other| !likeliest.contains(other)))
+        {
             let score = match &utf8 {
                 Some(utf8) if encoding == Encoding::UTF_8 => Some(utf8.alone()),
                 Some(utf8) => Some(Row::new(encoding, line, &runs).beside(utf8)),
@@ -50,6 +54,8 @@ impl Detector {
             }
         }
         scores.retain(|score| score.bits <= limit);
+        // Of equal scores the first wins, and that must be the commonest encoding.
+        scores.sort_unstable_by_key(|score| score.encoding);
         scores
     }
 }
@@ -63,7 +69,12 @@ fn weigh_whole(encoding: Encoding, line: &[u8], runs: &[Range<usize>], limit: f3
         damaged |= read_run(encoding, line, run, &mut scorer, limit)?;
         end = run.end;
     }
-    Some(Score { encoding, bits: scorer.cost(), damaged, is_bare_utf8: encoding == Encoding::UTF_8 && !damaged && is_bare(line, runs) })
+    Some(Score {
+        encoding,
+        bits: scorer.cost(),
+        damaged,
+        is_bare_utf8: encoding == Encoding::UTF_8 && !damaged && is_bare(line, runs),
+    })
 }
 
 /// Pays for a run, and says whether it is damaged; or gives up once the cost has passed `limit`.
@@ -74,6 +85,9 @@ fn read_run(encoding: Encoding, line: &[u8], run: &Range<usize>, scorer: &mut Sc
         if let Some(code) = encoding.decode_one(&bytes[at..]) {
             scorer.push(code.ch);
             at += code.len;
+            if at % 8 < 2 && scorer.cost() > limit {
+                return None;
+            }
         } else if matches!(encoding.family(), Family::Utf8 | Family::SingleByte) {
             let len = encoding.invalid_len(&bytes[at..]);
             scorer.add(damage_bits(encoding, &bytes[..at], &bytes[at..at + len], &bytes[at + len..]));
@@ -101,7 +115,10 @@ fn damage_bits(encoding: Encoding, before: &[u8], invalid: &[u8], after: &[u8]) 
         (0xE0..=0xF4, [.., 0xE0..=0xEF, _, 0x80..=0xBF] | [.., 0xF0, _, _, 0x80..=0xBF]) => true,
         _ => false,
     };
-    let starts_whole_text = matches!(after, [0xE0..=0xEF, 0x80..=0xBF, 0x80..=0xBF, ..] | [0x80..=0xBF, 0xE0..=0xEF, 0x80..=0xBF, 0x80..=0xBF, ..]);
+    let starts_whole_text = matches!(
+        after,
+        [0xE0..=0xEF, 0x80..=0xBF, 0x80..=0xBF, ..] | [0x80..=0xBF, 0xE0..=0xEF, 0x80..=0xBF, 0x80..=0xBF, ..]
+    );
     match invalid {
         _ if follows_its_like && (invalid.len() > 1 || after.first().is_none_or(u8::is_ascii)) => 13.0,
         [0x80..=0xBF] | [_, _, ..] if starts_whole_text => 14.0,
@@ -127,7 +144,7 @@ impl Row {
     fn new(encoding: Encoding, line: &[u8], runs: &[Range<usize>]) -> Self {
         let score = |run: &Range<usize>| {
             let bytes = &line[run.clone()];
-            if is_surely_utf8(bytes) {
+            if is_surely_utf8(bytes, false) {
                 return (if encoding == Encoding::UTF_8 { 0.0 } else { 10.0 * HOPELESS }, false);
             }
             let mut scorer = encoding.scorer();
@@ -151,7 +168,11 @@ impl Row {
         let rows = [self, utf8];
         let (bits, path) = cheapest_path(&rows);
         let damaged = path.iter().enumerate().any(|(run, &row)| rows[row].runs[run].1);
-        if path.contains(&0) { Score { encoding: self.encoding, bits, damaged, is_bare_utf8: false } } else { self.alone() }
+        if path.contains(&0) {
+            Score { encoding: self.encoding, bits, damaged, is_bare_utf8: false }
+        } else {
+            self.alone()
+        }
     }
 }
 
