@@ -1,6 +1,6 @@
 //! What the decoding stages share: runs of escaped bytes in a charset to be detected, and what is safe to write.
 
-use hanpipe_charset::{Detector, Encoding, Family, Reading, Scorer};
+use hanpipe_charset::{Detector, Encoding, Reading, Scorer};
 use hanpipe_stage::{Context, Editor};
 use nom::bytes::complete::take;
 use nom::{IResult, Parser};
@@ -174,10 +174,10 @@ impl<G: Grammar> Decoder<G> {
 }
 
 fn is_plausible(run: &Run, reading: &Reading) -> bool {
-    // A single-byte page reads anything, so it must give a word or a part of one.
+    // Single-byte codes read anything, so they must give a word or a part of one.
     let is_in_word = run.bytes[0].is_ascii_alphabetic()
         || (run.range.start == 0 && run.bytes.last().is_some_and(u8::is_ascii_alphabetic));
-    if reading.encoding().family() == Family::SingleByte && run.escaped < 3 && !is_in_word {
+    if run.escaped < 3 && !is_in_word && reading.codes(&run.bytes).all(|(range, _)| range.len() == 1) {
         return false;
     }
     let (mut scorer, mut decoded) = (Scorer::default(), run.escaped);

@@ -227,7 +227,7 @@ mod tests {
             b"./a.txt\0./src/main.rs\0",
             b"ok\0\0\0\0\0\0ok\n\0",
             &[0; 64],
-            b"1\0alice\0007\n2\0bob\042\n",
+            b"1\0alice\x00007\n2\0bob\x0042\n",
             b"\xff\xfe is not a BOM in this line of text\n",
         ] {
             assert_eq!(recognise(bytes), None, "{}", bytes.escape_ascii());

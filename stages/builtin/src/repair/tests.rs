@@ -16,9 +16,9 @@ fn each_mistake_is_undone() {
             (Encoding::BIG5, _) => "會議記錄已經上傳",
             (Encoding::SHIFT_JIS, _) => "設定ファイルを保存しました",
             (Encoding::EUC_KR, _) => "서버 점검이 끝났습니다",
-            (_, Encoding::BIG5) => "使用者名",
+            (_, Encoding::BIG5) => "詳細設置",
             (_, Encoding::SHIFT_JIS) => "設定です",
-            (_, Encoding::WINDOWS_1257) => "Rīgā šodien līst",
+            (_, Encoding::WINDOWS_1257) => "Rīgā līst ļoti ilgi",
             _ => "测试报告 ok",
         };
         assert_eq!(apply(&*repair, &misread(text, mistake.written, mistake.read)), text, "{mistake:?}");

@@ -35,6 +35,8 @@ struct Unclear {
     /// Its position in `guesses`.
     index: usize,
     doubt: Doubt,
+    /// One byte outside any word is a letter or a sign in every page, so it is no evidence for other lines.
+    is_lone_byte: bool,
     /// Empty until the line is weighed.
     scores: Vec<Score>,
 }
@@ -115,7 +117,7 @@ impl Detector {
             Some(Glance::Clear(encoding)) => (Reading::Whole(encoding), 1.0),
             Some(Glance::Unclear(doubt)) => {
                 let scores = self.weigh(line, &doubt);
-                Unclear { index: 0, doubt, scores }.decide(line, &self.usual, [None; 2])
+                Unclear { index: 0, doubt, is_lone_byte: false, scores }.decide(line, &self.usual, [None; 2])
             }
         };
         Guess { line: 0..bytes.len(), reading, confidence }
@@ -140,7 +142,10 @@ impl Survey<'_> {
             }
             Glance::Unclear(doubt) if doubt.leader == Some(last) && streak >= STREAK => last,
             Glance::Unclear(doubt) => {
-                self.unclear.push(Unclear { index: self.guesses.len(), doubt, scores: Vec::new() });
+                let (before, from) = self.block[line.clone()].split_at(first_foreign);
+                let is_lone_byte =
+                    from[1..].is_ascii() && !before.last().into_iter().chain(from.get(1)).any(u8::is_ascii_alphabetic);
+                self.unclear.push(Unclear { index: self.guesses.len(), doubt, is_lone_byte, scores: Vec::new() });
                 UNDECIDED
             }
         };
@@ -207,11 +212,12 @@ impl Survey<'_> {
         let settled =
             self.guesses.iter().map(|guess| guess.reading.encoding()).filter(|&encoding| encoding != UNDECIDED);
         settled.for_each(|encoding| evidence.add_clear(encoding));
+        let witnesses = self.unclear.iter().filter(|line| !line.is_lone_byte);
         let weighed: Vec<&[Score]> =
-            self.unclear.iter().map(|line| &line.scores[..]).filter(|scores| !scores.is_empty()).collect();
+            witnesses.clone().map(|line| &line.scores[..]).filter(|scores| !scores.is_empty()).collect();
         let mut sample: Vec<_> =
             weighed.iter().copied().step_by(weighed.len().div_ceil(EVIDENCE_SAMPLE).max(1)).collect();
-        let weight = self.unclear.len() as f32 / sample.len() as f32;
+        let weight = witnesses.count() as f32 / sample.len() as f32;
         // A line that comes again, such as a rule, is no new evidence; and where lines come again, few were missed.
         let (drawn, key) =
             (sample.len(), |scores: &&[Score]| [scores[0], scores[scores.len() - 1]].map(|score| score.bits.to_bits()));
