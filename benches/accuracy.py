@@ -74,7 +74,9 @@ SHAPES: list[Shape] = [prose, html, table, signs]
 
 def fits(line: str, codec: str) -> bool:
     is_disputed = DISPUTED.intersection(line) and not codec.startswith(("cp12", "iso8859", "utf", "cp866"))
-    has_kana_in_big5 = codec == "cp950" and any("\u2460" <= char < "\u2480" or "\u3005" <= char < "\u3100" for char in line)
+    has_kana_in_big5 = codec == "cp950" and any(
+        "\u2460" <= char < "\u2480" or "\u3005" <= char < "\u3100" for char in line
+    )
     return line.encode(codec, "replace").decode(codec) == line and not is_disputed and not has_kana_in_big5
 
 
@@ -110,20 +112,31 @@ def main() -> None:
     for language, codecs in LANGUAGES.items():
         sources = [file.read_text("utf-8").split("\n") for file in sorted(options.folder.glob(f"{language}/*.txt"))]
         for codec in [*codecs, "utf_8"] if sources else []:
-            usable = [[line for line in lines if line.strip() and line.isprintable() and fits(line, codec)] for lines in sources]
+            usable = [
+                [line for line in lines if line.strip() and line.isprintable() and fits(line, codec)]
+                for lines in sources
+            ]
             usable = [lines for lines in usable if len(lines) > 20]
             made = [shape(rng.choice(usable), rng) for shape in SHAPES * FILES if usable]
             texts = ["".join(f"{line}\n" for line in lines if fits(line, codec)) for lines in made]
             files, row = [text.encode(codec) for text in texts], f"{language:8} {codec:11}"
             count += len(files)
             for tool in tools if files else []:
-                got = with_hanpipe(options.binary, files) if tool == "hanpipe" else [with_peer(tool, data) for data in files]
+                got = (
+                    with_hanpipe(options.binary, files)
+                    if tool == "hanpipe"
+                    else [with_peer(tool, data) for data in files]
+                )
                 wrong = [(text, read) for text, read in zip(texts, got, strict=True) if text != read]
                 totals[tool] += len(files) - len(wrong)
                 row += f"  {tool} {len(wrong):3} wrong of {len(files)}"
                 for text, read in wrong[:4] if options.verbose and tool == "hanpipe" else []:
-                    lines = [pair for pair in zip(text.split("\n"), read.split("\n"), strict=False) if pair[0] != pair[1]]
-                    print(f"    {len(lines)} of {text.count(chr(10))} lines: {lines[0][0][:70]!r} as {lines[0][1][:70]!r}")
+                    lines = [
+                        pair for pair in zip(text.split("\n"), read.split("\n"), strict=False) if pair[0] != pair[1]
+                    ]
+                    print(
+                        f"    {len(lines)} of {text.count(chr(10))} lines: {lines[0][0][:70]!r} as {lines[0][1][:70]!r}"
+                    )
             print(row)
     print(f"{count} files, right: " + ", ".join(f"{tool} {100 * right / count:.2f}%" for tool, right in totals.items()))
 

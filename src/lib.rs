@@ -30,6 +30,8 @@ mod files;
 mod kernel;
 mod pipeline;
 mod plan;
+#[cfg(test)]
+mod properties;
 mod record;
 mod report;
 

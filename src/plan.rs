@@ -67,7 +67,7 @@ impl NamedStage {
 }
 
 /// When kernels are used. Only tests choose, to hold the kernels equal to the record path.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(not(test), expect(dead_code))]
 pub enum KernelUse {
     Never,

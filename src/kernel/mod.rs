@@ -13,6 +13,8 @@ mod vector;
 
 pub use fill::{Route, Target};
 pub use vector::count_lines;
+#[cfg(test)]
+pub use vector::tests::on_each_vector;
 
 use crate::plan::Plan;
 use entry::Entry;
@@ -139,6 +141,3 @@ fn new_table(len: usize, family: Family) -> Box<[AtomicU64]> {
     }
     table
 }
-
-#[cfg(test)]
-mod tests;

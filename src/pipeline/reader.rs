@@ -78,9 +78,14 @@ impl Pipeline {
 
     /// [`reader`](Self::reader) for a file, whose extension gives the format if that is `auto`.
     pub fn open(&self, path: impl AsRef<Path>) -> Result<Reader<File>, Error> {
-        let (path, name) = (path.as_ref(), name_of(path.as_ref()));
-        let file = File::open(path).map_err(|error| Error::io("read", &name, error))?;
-        Ok(Reader::new(self, Blocks::new(file, name, self.plan.input.format.for_path(path), IfBinary::Fail)))
+        let file = File::open(&path).map_err(|error| Error::io("read", name_of(path.as_ref()), error))?;
+        Ok(self.open_as(path, file))
+    }
+
+    /// [`open`](Self::open) for the contents of a file that is elsewhere, such as in an object store.
+    pub fn open_as<R: Read>(&self, name: impl AsRef<Path>, contents: R) -> Reader<R> {
+        let format = self.plan.input.format.for_path(name.as_ref());
+        Reader::new(self, Blocks::new(contents, name_of(name.as_ref()), format, IfBinary::Fail))
     }
 }
 

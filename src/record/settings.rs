@@ -84,7 +84,7 @@ impl InputSettings {
     /// The key that is wrong, and why.
     pub(crate) fn check(&self) -> Result<(), (&'static str, String)> {
         if self.delimiter.is_some_and(|ch| {
-            ch == '"' || !(ch.is_ascii() && !ch.is_ascii_alphanumeric()) || matches!(ch, '\n' | '\r' | '\x1b' | '\\')
+            !ch.is_ascii() || ch.is_ascii_alphanumeric() || matches!(ch, '"' | '\n' | '\r' | '\x1b' | '\\')
         }) {
             return Err((
                 "delimiter",

@@ -1,0 +1,70 @@
+//! The kernel gives what the record path gives, and what encoding_rs does.
+
+use super::{KERNEL, RECORD_PATH, Way, config, random};
+use crate::kernel::on_each_vector;
+use proptest::prelude::*;
+
+proptest! {
+    #![proptest_config(config(400))]
+
+    #[test]
+    fn streams_equal_the_record_path((toml, input) in random::job(), counts_changes: bool) {
+        let expected = Way { counts_changes, ..RECORD_PATH }.outcome(&toml, &input);
+        on_each_vector(|| assert_eq!(Way { counts_changes, ..KERNEL }.outcome(&toml, &input), expected));
+    }
+
+    #[test]
+    fn values_equal_the_record_path((toml, input) in random::job()) {
+        let results = |way: Way| {
+            let (pipeline, mut results) = (way.build(&toml), Vec::new());
+            let mut processor = pipeline.processor();
+            processor.bytes(input.split(|&byte| byte == b'\r'), |result| results.push(format!("{result:?}")));
+            for text in String::from_utf8_lossy(&input).split('\n') {
+                results.push(format!("{:?}", processor.text(text)));
+            }
+            (results, serde_json::to_string(&processor.report()).unwrap())
+        };
+        prop_assert_eq!(results(KERNEL), results(RECORD_PATH));
+    }
+}
+
+const CODECS: [&encoding_rs::Encoding; 8] = {
+    use encoding_rs::*;
+    [GB18030, GBK, BIG5, SHIFT_JIS, EUC_JP, EUC_KR, WINDOWS_1251, WINDOWS_1252]
+};
+
+/// Lines of seven codes. It is all there twice, since a code takes a slower way when it is first seen.
+fn lines(codes: &[Vec<u8>]) -> Vec<u8> {
+    codes.chunks(7).flat_map(|line| [line.concat(), b"\n".into()].concat()).collect::<Vec<_>>().repeat(2)
+}
+
+#[test]
+fn every_code_decodes_as_in_encoding_rs() {
+    for codec in CODECS {
+        let pairs = (0x8020..=0xFFFF_u16).map(|pair| pair.to_be_bytes().to_vec());
+        let triples = pairs.clone().map(|pair| [&[0x8F], &pair[..]].concat()).filter(|_| codec == encoding_rs::EUC_JP);
+        let fours = (0..126 * 1260).step_by(7).map(|n: u32| {
+            [0x81 + n / 12600 * 2, 0x30 + n / 1260 % 10, 0x81 + n / 10 % 126, 0x30 + n % 10]
+                .map(|byte| byte as u8)
+                .to_vec()
+        });
+        let decode =
+            |bytes: &[u8]| Some(codec.decode_without_bom_handling_and_without_replacement(bytes)?.into_owned());
+        let codes: Vec<_> = pairs.chain(triples).chain(fours).filter(|code| decode(code).is_some()).collect();
+        let (toml, input) = (random::toml("", &format!("from = '{}',", codec.name()), &[], ""), lines(&codes));
+        let expected = decode(&input).unwrap().into_bytes();
+        on_each_vector(|| assert!(KERNEL.run(&toml, &input).0 == expected, "{}", codec.name()));
+    }
+}
+
+#[test]
+fn every_character_encodes_as_in_encoding_rs() {
+    for codec in CODECS {
+        let reads_back = |text: &String| codec.decode_without_bom_handling(&codec.encode(text).0).0 == *text;
+        let chars: Vec<_> = (' '..'\u{30000}').map(String::from).filter(reads_back).map(String::into_bytes).collect();
+        let (toml, input) =
+            (random::toml("", "from = 'utf-8',", &[], &format!("to = '{}',", codec.name())), lines(&chars));
+        let expected = codec.encode(str::from_utf8(&input).unwrap()).0;
+        on_each_vector(|| assert!(KERNEL.run(&toml, &input).0 == *expected, "{}", codec.name()));
+    }
+}

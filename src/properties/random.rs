@@ -1,0 +1,145 @@
+//! Random inputs and pipelines. They are made of parts that stages act on, since uniform bytes would reach none.
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::select;
+
+#[rustfmt::skip]
+const WORDS: &[&str] = &[
+    "用户登录成功", "头发很干", "以后", "订单", "訂單已經出貨", "乾隆", "乾", "隆", "軟體", "著", "名著", "功蓋許", "東", "倲", "喺",
+    "ファイルを表示", "ｶﾞｲﾄﾞ", "ﾞ", "時間", "の", "파일을 저장", "한", "ошибка", "Renée", "e", "\u{301}", "İ", "Σ", "ß", "ﬁ", "㈱", "ﷺ",
+    "ＧＰＵ", "，", "＂", "＼", "＝", "｛", "－１", "　", "。", "《", "「", "…", "€", "¥", "★", "😀", "𠮷", "👩\u{200d}💻", "\u{200b}",
+    "娴嬭瘯鎶ュ憡", "²ÆÎñÈí¼þ", "Ã©", "锟斤拷", "\u{85}", "%E8%8C%B6", "%D6%D0%B9%FA", "%", "%0A", "%u4E2D", r"\xE9\x9B\xA8", r"\u4e2d",
+    "&#54620;", "&amp;", "&", "#", "&#x", "&#44;", "&quot;", "\x1b[31m", "\x07", " ", ",", ";", "|", "\"", "\\", "\t", "{", "=", "a", "B", "7",
+    "2026-03-01 08:15:42 INFO request completed status=200 path=/api/v1/orders took=17ms",
+];
+
+/// The encodings of lines, by their labels.
+const ENCODINGS: &[&str] = &["utf-8", "gb18030", "big5", "shift_jis", "euc-jp", "euc-kr", "windows-1251"];
+
+/// Stages that never refuse a record.
+pub const STAGES: &[&str] = &[
+    "'halfwidth'",
+    "'halfwidth', fold = ['alnum', 'symbols', 'punctuation', 'brackets', 'kana']",
+    "'simplify'",
+    "'simplify', profile = 'tw2sp'",
+    "'simplify', phrases = false, japanese = 'convert'",
+    "'traditionalize', profile = 's2tw'",
+    "'entity-escape'",
+    "'entity-escape', charset = 'ascii', style = 'named'",
+    "'entity-decode'",
+    "'repair'",
+    "'repair', destroyed = 'mark'",
+    "'url-decode', rounds = 2",
+    "'url-decode', ascii = 'decode', plus = true",
+    "'unescape', ascii = 'decode'",
+    "'unicode', form = 'nfc'",
+    "'unicode', form = 'nfkc'",
+    "'unicode', form = 'nfd'",
+    "'case'",
+    "'case', to = 'upper'",
+    "'strip', remove = ['ansi', 'controls', 'zero-width']",
+    "'truncate', bytes = 20",
+    "'allow', classes = ['han', 'ascii'], otherwise = 'drop'",
+    r#"'map', entries = { a = '', B = "\n", "7" = '一二三四五六七', "乾隆" = '",', "の" = '乾' }"#,
+    "'map', entries = { aB = '東', '東a' = '=' }",
+    "'replace', pattern = '[0-9]+', with = '#'",
+    "'replace', pattern = '^a|東$', with = ''",
+];
+
+pub fn text() -> impl Strategy<Value = String> {
+    vec(select(WORDS), 0..12).prop_map(|words| words.concat())
+}
+
+/// Text that is neither broken nor looks it, with no line end.
+pub fn clean_text() -> impl Strategy<Value = String> {
+    vec(select(&WORDS[..21]), 0..8).prop_map(|words| words.join(" "))
+}
+
+pub fn json_object(string: impl Strategy<Value = String>) -> impl Strategy<Value = String> {
+    vec(string, 3).prop_map(|texts| serde_json::json!({ &texts[0]: texts[1], "~": [1.5, null, texts[2]] }).to_string())
+}
+
+/// A CSV row of three cells.
+pub fn csv_row(cell: impl Strategy<Value = String>) -> impl Strategy<Value = String> {
+    let write = |(text, style): (String, u8)| match style {
+        0 => format!("\"{}\nmore\"", text.replace('"', "\"\"")),
+        _ if style == 1 || text.contains([',', '"']) => format!("\"{}\"", text.replace('"', "\"\"")),
+        _ => text,
+    };
+    vec((cell, 0..6_u8).prop_map(write), 3).prop_map(|cells| cells.join(","))
+}
+
+/// Leaves out what the encoding lacks.
+pub fn encode(label: &str, text: &str) -> Vec<u8> {
+    let (encoding, mut bytes): (crate::Encoding, _) = (label.parse().unwrap(), Vec::new());
+    text.chars().for_each(|ch| _ = encoding.encode_held(ch.encode_utf8(&mut [0; 4]), &mut bytes));
+    bytes
+}
+
+/// Lines of any shape in `encodings`, some with a byte missing or added, and some of random bytes.
+pub fn dirty_lines(encodings: &'static [&'static str]) -> impl Strategy<Value = Vec<u8>> {
+    let shape = prop_oneof![4 => text(), 1 => json_object(text()), 2 => csv_row(text())];
+    let line =
+        (shape, select(encodings), 0..12_u8, any::<usize>(), any::<u8>()).prop_map(|(text, label, harm, at, byte)| {
+            let mut bytes = encode(label, &text);
+            match harm {
+                0 if !bytes.is_empty() => _ = bytes.remove(at % bytes.len()),
+                1 => bytes.insert(at % (bytes.len() + 1), byte),
+                2 => bytes = [encode(label, "\u{feff}"), bytes, encode(label, "\u{fffd}")].concat(),
+                _ => {}
+            }
+            bytes
+        });
+    let line_end = select(&["\n", "\n", "\n", "\r\n", "\r", ""][..]);
+    let lines = vec((prop_oneof![12 => line, 1 => vec(any::<u8>(), 0..30)], line_end), 0..40);
+    lines.prop_map(|lines| lines.into_iter().flat_map(|(line, end)| [line, end.into()].concat()).collect())
+}
+
+pub fn mixed_lines() -> impl Strategy<Value = Vec<u8>> {
+    dirty_lines(ENCODINGS)
+}
+
+pub fn chain() -> impl Strategy<Value = Vec<&'static str>> {
+    vec(select(STAGES), 0..5)
+}
+
+/// A pipeline file, from the inside of each of its tables.
+pub fn toml(input: &str, decode: &str, chain: &[&str], encode: &str) -> String {
+    let chain: String = chain.iter().map(|stage| format!("{{ type = {stage} }}, ")).collect();
+    format!("input = {{ {input} }}\nstage = [{{ {decode} type = 'decode' }}, {chain}{{ {encode} type = 'encode' }}]")
+}
+
+/// Any pipeline, and a dirty input in the encoding that it expects.
+pub fn job() -> impl Strategy<Value = (String, Vec<u8>)> {
+    let input = select(
+        &[
+            "",
+            "",
+            "",
+            "format = 'lines'",
+            "format = 'csv'",
+            "format = 'tsv'",
+            "format = 'jsonl'",
+            "format = 'csv', fields = [2]",
+            "fields = ['~']",
+        ][..],
+    );
+    let invalid = select(&["escape", "escape", "escape", "replace", "drop"][..]);
+    let to = select(&["utf-8", "utf-8", "gbk", "gbk", "gb18030", "big5", "shift_jis", "utf-16", "iso-2022-jp"][..]);
+    let unmappable = select(&["replace", "replace", "drop", "fail"][..]);
+    let newline = select(&["keep", "keep", "keep", "lf", "crlf"][..]);
+    (0..ENCODINGS.len() + 3, input, invalid, chain(), to, unmappable, newline).prop_flat_map(
+        |(source, input, invalid, chain, to, unmappable, newline)| {
+            let from = ENCODINGS.get(source).map_or(String::new(), |label| format!("from = '{label}',"));
+            let (decode, encode) = (
+                format!("{from} invalid = '{invalid}',"),
+                format!("to = '{to}', unmappable = '{unmappable}', newline = '{newline}',"),
+            );
+            (
+                Just(toml(input, &decode, &chain, &encode)),
+                dirty_lines(ENCODINGS.get(source..=source).unwrap_or(ENCODINGS)),
+            )
+        },
+    )
+}

@@ -1,0 +1,12 @@
+//! Tests of the `hanpipe` binary, as people use it. They are one crate so that they link once.
+#![cfg(all(unix, feature = "cli"))]
+
+mod commands;
+mod detection;
+mod faults;
+mod files;
+mod limits;
+mod manual;
+mod plugins;
+mod records;
+mod sandbox;

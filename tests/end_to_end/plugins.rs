@@ -1,0 +1,93 @@
+//! Building and loading plugins, good and bad.
+
+use crate::sandbox::{Sandbox, cargo_build, encoded, in_project};
+
+/// A sandbox with the library of a Rust plugin as `plugin.so`.
+fn with_rust_plugin(package: &str) -> Sandbox {
+    let (sandbox, library) = (Sandbox::new(), cargo_build(&["--package", package]));
+    std::fs::copy(library, sandbox.path("plugin.so")).unwrap();
+    with_pipeline(sandbox, "")
+}
+
+fn with_c_plugin(source: &str) -> Sandbox {
+    let (sandbox, include) = (Sandbox::new(), in_project("stages/api/include"));
+    let compile = format!("cc -shared -fPIC -Wall -Werror -I '{}' plugin.c -o plugin.so", include.display());
+    sandbox.write("plugin.c", source).run(&compile).ends(0, &[]);
+    with_pipeline(sandbox, "")
+}
+
+fn with_pipeline(sandbox: Sandbox, options: &str) -> Sandbox {
+    sandbox
+        .write("pipeline.toml", format!("[[stage]]\ntype = 'plugin'\npath = 'plugin.so'\noptions = {{ {options} }}"));
+    sandbox
+}
+
+/// A C plugin of this ABI version, whose `apply` has this body.
+fn c_source(version: u32, body: &str) -> String {
+    format!(
+        "#include \"hanpipe_plugin.h\"
+        static int32_t apply(const void *stage, hanpipe_text text, hanpipe_sink out, hanpipe_context *cx) {{ {body} }}
+        static const hanpipe_plugin plugin = {{ .abi_version = {version}, .apply = apply }};
+        const hanpipe_plugin *hanpipe_plugin_entry(void) {{ return &plugin; }}"
+    )
+}
+
+/// Runs the tests of an example's pipeline on the library in the sandbox.
+#[track_caller]
+fn check_example(sandbox: &Sandbox, example: &str) {
+    let toml = in_project(&format!("examples/{example}/pipeline.toml"));
+    let script = format!(
+        "sed 's/^path = .*/path = \"plugin.so\"/' '{}' > example.toml; hanpipe check example.toml",
+        toml.display()
+    );
+    assert!(!sandbox.run(&script).ends(0, &["passed"]).stderr.contains(" 0 of"));
+}
+
+#[test]
+fn the_rust_example_masks_numbers() {
+    let sandbox = with_pipeline(with_rust_plugin("mask-plugin"), "with = '〇'");
+    check_example(&sandbox, "mask-plugin");
+    sandbox.write("in", encoded("gbk", &"联系电话１３８１２３４５６７８\n没有号码\n".repeat(20_000)));
+    assert!(
+        sandbox.run("hanpipe run pipeline.toml in").text()
+            == "联系电话１３８〇〇〇〇５６７８\n没有号码\n".repeat(20_000)
+    );
+    with_pipeline(sandbox, "wiht = '#'").run("hanpipe check").ends(2, &["pipeline.toml:2:", "plugin.so", "wiht"]);
+}
+
+#[test]
+fn the_c_example_squeezes_spaces() {
+    let sandbox = with_c_plugin(&std::fs::read_to_string(in_project("examples/squeeze-plugin/squeeze.c")).unwrap());
+    check_example(&sandbox, "squeeze-plugin");
+    sandbox.write("in", "a b\n好   的\n".repeat(20_000));
+    assert!(sandbox.run("hanpipe run pipeline.toml in").text() == "a b\n好 的\n".repeat(20_000));
+    with_pipeline(sandbox, "x = 1").run("hanpipe check").ends(2, &["plugin.so: it takes no options"]);
+}
+
+#[test]
+fn a_library_that_cannot_be_used_is_named() {
+    with_pipeline(Sandbox::new(), "").run("hanpipe check").ends(2, &["plugin.so: cannot find"]);
+    with_pipeline(Sandbox::new(), "").write("plugin.so", "text").run("hanpipe check").ends(2, &["plugin plugin.so: "]);
+    with_c_plugin("int other;").run("hanpipe check").ends(2, &["plugin.so: not a hanpipe plugin"]);
+    with_c_plugin(&c_source(99, "return 0;"))
+        .run("hanpipe check")
+        .ends(2, &["plugin.so: built for plugin ABI version 99"]);
+}
+
+#[test]
+fn a_library_is_never_looked_for_on_the_search_path() {
+    let sandbox = with_c_plugin(&c_source(1, "return 0;"));
+    sandbox.run("mkdir lib; mv plugin.so lib; LD_LIBRARY_PATH=lib hanpipe check").ends(2, &["cannot find"]);
+}
+
+#[test]
+fn a_plugin_that_misbehaves_fails_the_record() {
+    let invalid = c_source(1, r#"out.write(out.buffer, (hanpipe_text){"\xff", 1}); return HANPIPE_CHANGED;"#);
+    with_c_plugin(&invalid).run("echo a | hanpipe run").ends(1, &["<stdin>:1:", "plugin.so wrote invalid UTF-8"]);
+    with_c_plugin(&c_source(1, "return 7;"))
+        .run("echo a | hanpipe run")
+        .ends(1, &["plugin.so returned the unknown status 7"]);
+    with_rust_plugin("panicking-plugin")
+        .run(r"printf 'a\nb!' | hanpipe run")
+        .ends(1, &["<stdin>:2:", "plugin.so: panicked: too loud"]);
+}

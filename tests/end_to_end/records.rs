@@ -1,0 +1,89 @@
+//! CSV, TSV and JSON lines, as people save them.
+
+use crate::sandbox::{Ran, Sandbox, encoded};
+
+const FOLD: &str = "stage = [{ type = 'halfwidth' }, { type = 'simplify' }]";
+
+fn fold(input_table: &str, name: &str, bytes: impl AsRef<[u8]>) -> Ran {
+    let sandbox = Sandbox::new();
+    sandbox.write("p.toml", format!("input = {{ {input_table} }}\n{FOLD}")).write(name, bytes);
+    sandbox.run(&format!("hanpipe run p.toml {name}"))
+}
+
+#[test]
+fn csv_gives_the_same_cells_however_it_was_saved() {
+    let table = |name: &str| format!("編號,名稱,備註\n1,{name},\"許功蓋\n兩行\"\n2,,會議\n");
+    for (delimiter, line_end, title) in [
+        (",", "\n", ""),
+        (";", "\r\n", ""),
+        ("\t", "\r", ""),
+        ("|", "\n", ""),
+        (";", "\r\n", "三月訂單\n\n"),
+        (";", "\n", "sep=;\n"),
+    ] {
+        let saved = |name| (title.to_owned() + &table(name)).replace(',', delimiter).replace('\n', line_end);
+        for (label, bom) in [
+            ("utf-8", ""),
+            ("utf-8", "\u{feff}"),
+            ("big5", ""),
+            ("gbk", ""),
+            ("utf-16le", "\u{feff}"),
+            ("utf-16be", ""),
+        ] {
+            let input = encoded(label, &(bom.to_owned() + &saved("ＧＰＵ顯卡")));
+            assert_eq!(fold("fields = [' 名稱']", "T.CSV", input).text(), saved("GPU显卡"), "{label}");
+        }
+    }
+}
+
+#[test]
+fn a_folded_cell_cannot_break_its_row_or_become_a_formula() {
+    assert_eq!(
+        fold("", "t.csv", "甲，乙,＂丙＂,＝１＋１,－５,\"a\"\n").text(),
+        "\"甲,乙\",\"\"\"丙\"\"\",＝1+1,-5,\"a\"\n"
+    );
+}
+
+#[test]
+fn tsv_has_no_quoting() {
+    assert_eq!(fold("fields = [2]", "t.tsv", "\"顯\t顯＂\t顯\r\n").text(), "\"顯\t显\"\t顯\r\n");
+}
+
+#[test]
+fn a_missing_column_is_named() {
+    fold("fields = ['titel']", "t.csv", "id,title\n1,x\n")
+        .ends(1, &["t.csv", "no column `titel`", "did you mean `title`?"]);
+}
+
+#[test]
+fn json_keeps_its_keys_spacing_and_escapes() {
+    let line = |value: &str| format!(r#"{{ "顯": 1.50, "a": {{"b": ["{value}"]}}, "c": "\u0041\/" }}"#) + "\r\n";
+    for (label, bom) in [("utf-8", "\u{feff}"), ("big5", ""), ("utf-16le", "\u{feff}")] {
+        for name in ["t.jsonl", "t.log"] {
+            let input = encoded(label, &(bom.to_owned() + &line(r"＂許功\u986f卡＂")));
+            assert_eq!(fold("", name, input).text(), line(r#"\"许功显卡\""#), "{label}");
+        }
+    }
+}
+
+#[test]
+fn json_fields_are_dotted_paths_and_a_malformed_line_is_counted() {
+    let ran = fold("fields = ['a.b']", "t.ndjson", "{\"a\":[{\"b\":\"顯\",\"c\":\"顯\"}]}\n{\"a\":\"顯\n");
+    assert_eq!(
+        ran.ends(0, &["did not parse, first at t.ndjson:2"]).text(),
+        "{\"a\":[{\"b\":\"显\",\"c\":\"顯\"}]}\n{\"a\":\"顯\n"
+    );
+}
+
+#[test]
+fn a_byte_that_does_not_decode_keeps_json_valid() {
+    assert_eq!(fold("", "t.jsonl", b"{\"a\":\"\xd6\xdc\xc4\xa9\xbb\xee\xb6\"}").text(), r#"{"a":"周末活\\xb6"}"#);
+}
+
+#[test]
+fn a_pipeline_file_may_have_a_bom_and_crlf() {
+    let sandbox = Sandbox::new();
+    sandbox.write("p.toml", "\u{feff}[[stage]]\r\ntype = 'simplify'\r\n");
+    assert_eq!(sandbox.run("echo 顯卡 | hanpipe run p.toml").text(), "显卡\n");
+    sandbox.write("p.toml", encoded("utf-16le", "\u{feff}[[stage]]")).run("hanpipe check p.toml").ends(2, &["UTF-8"]);
+}
