@@ -64,7 +64,10 @@ ALPHABETS = {"russian": 0, "ukrainian": 1, "bulgarian": 1, "serbian": 2, "belaru
 ALPHABETS |= {"kazakh": 4, "greek": 0, "hebrew": 0, "arabic": 0, "persian": 1, "thai": 0}
 LATIN = [language for _, group in LATIN_GROUPS for language in group]
 # Written Cantonese is missing from the sources. These lists are model-made.
-CANTONESE = {10: "嘅咗喺啲唔佢哋嘢咁冇嚟睇嗰啦係咩呢", 13: "喇㗎囉噉乜諗攞搵俾畀啱餸嘥噃喎嘞啩瞓攰嗌揀靚咪吓嘛啫嚿喐掂嬲黐囖嗮曬燶腍揾嚡埗邨脷"}
+CANTONESE = {
+    10: "嘅咗喺啲唔佢哋嘢咁冇嚟睇嗰啦係咩呢",
+    13: "喇㗎囉噉乜諗攞搵俾畀啱餸嘥噃喎嘞啩瞓攰嗌揀靚咪吓嘛啫嚿喐掂嬲黐囖嗮曬燶腍揾嚡埗邨脷",
+}
 PAIR_BUCKETS = 1 << 18
 
 
@@ -156,7 +159,9 @@ def latin_rows() -> dict[str, list[float]]:
     """For each accented letter, its cost in each group, given that an accented letter comes."""
     groups = []
     for _, languages in LATIN_GROUPS:
-        accents = [normalized({c: w for c, w in own_letters(name).items() if kind(c) in ACCENTED}) for name in languages]
+        accents = [
+            normalized({c: w for c, w in own_letters(name).items() if kind(c) in ACCENTED}) for name in languages
+        ]
         groups.append({char: max(shares.get(char, 0) for shares in accents) for own in accents for char in own})
     romanian = groups[[languages for _, languages in LATIN_GROUPS].index(["romanian"])]
     for comma, cedilla in ("șş", "țţ"):
@@ -199,7 +204,9 @@ def half_width_kana() -> tuple[Weights, Weights]:
     """The letters and pairs of katakana words, spelt in half width."""
     narrow = {unicodedata.normalize("NFKC", chr(code)): chr(code) for code in range(0xFF66, 0xFFA0)}
     words = {unicodedata.normalize("NFD", word): weight for word, weight in sources.japanese_words().items()}
-    return letter_shares(converted({word: weight for word, weight in words.items() if narrow.keys() >= set(word)}, narrow, {}))
+    return letter_shares(
+        converted({word: weight for word, weight in words.items() if narrow.keys() >= set(word)}, narrow, {})
+    )
 
 
 def known_pairs(cjk: list[tuple[Weights, Weights]]) -> Iterator[tuple[str, float, float]]:
@@ -211,7 +218,12 @@ def known_pairs(cjk: list[tuple[Weights, Weights]]) -> Iterator[tuple[str, float
         letters = own_letters(language)
         for pair, following in sources.lingua(language, "bigrams").items():
             share = letters.get(pair[0], 0) * following
-            if not pair.isascii() and share > 2e-6 and len(pair) == 2 and all(letters.get(char, 0) > 1e-4 for char in pair):
+            if (
+                not pair.isascii()
+                and share > 2e-6
+                and len(pair) == 2
+                and all(letters.get(char, 0) > 1e-4 for char in pair)
+            ):
                 yield pair, 1 + share, min(4, math.log2(1 + 3 * following / letters[pair[1]]))
 
 

@@ -1,0 +1,161 @@
+//! Columns in and out through Arrow's PyCapsule interface.
+#![allow(unsafe_code)]
+
+use arrow_array::cast::AsArray;
+use arrow_array::ffi::{self, FFI_ArrowArray, FFI_ArrowSchema};
+use arrow_array::ffi_stream::{ArrayStreamReader, FFI_ArrowArrayStream};
+use arrow_array::types::ByteArrayType;
+use arrow_array::{Array, ArrayReader, ArrayRef, GenericByteArray, make_array};
+use arrow_buffer::{ArrowNativeType, NullBufferBuilder, OffsetBuffer};
+use arrow_schema::{ArrowError, DataType, Field};
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::PyCapsule;
+use std::sync::Arc;
+
+fn failure(error: ArrowError) -> PyErr {
+    PyValueError::new_err(error.to_string())
+}
+
+/// The type and the chunks of a string or binary column.
+pub fn import(column: &Bound<PyAny>) -> PyResult<(DataType, Vec<ArrayRef>)> {
+    let (kind, chunks) = if let Some(export) = column.getattr_opt("__arrow_c_array__")? {
+        let (schema, array): (Bound<PyCapsule>, Bound<PyCapsule>) = export.call0()?.extract()?;
+        let (schema, array) =
+            (schema.pointer_checked(Some(c"arrow_schema"))?, array.pointer_checked(Some(c"arrow_array"))?);
+        // SAFETY: capsules of these names hold these structures, and they are alive.
+        let data = unsafe { ffi::from_ffi(FFI_ArrowArray::from_raw(array.cast().as_ptr()), schema.cast().as_ref()) };
+        let array = make_array(data.map_err(failure)?);
+        (array.data_type().clone(), vec![array])
+    } else if let Some(export) = column.getattr_opt("__arrow_c_stream__")? {
+        let capsule = export.call0()?.cast_into::<PyCapsule>()?;
+        let stream = capsule.pointer_checked(Some(c"arrow_array_stream"))?;
+        // SAFETY: as above.
+        let stream = unsafe { FFI_ArrowArrayStream::from_raw(stream.cast().as_ptr()) };
+        let reader = ArrayStreamReader::try_new(stream).map_err(failure)?;
+        let kind = reader.field().data_type().clone();
+        // The null type has no values, and arrow-rs refuses the chunks that Polars makes for it.
+        let chunks = reader.take_while(|_| !kind.is_null()).collect::<Result<_, _>>().map_err(failure)?;
+        (kind, chunks)
+    } else {
+        let name = column.get_type().name()?;
+        return Err(PyTypeError::new_err(format!("expected a column of pyarrow, Polars or pandas, not {name}")));
+    };
+    if kind.is_string() || is_binary(&kind) || kind.is_null() {
+        return Ok((kind, chunks));
+    }
+    Err(PyTypeError::new_err(format!("expected one string or binary column, not {kind}; cast it first")))
+}
+
+pub fn is_binary(kind: &DataType) -> bool {
+    matches!(kind, DataType::Binary | DataType::LargeBinary | DataType::BinaryView)
+}
+
+/// Strings come as bytes too, since Spark's need not be valid UTF-8.
+pub fn values(chunk: &dyn Array) -> Box<dyn Iterator<Item = Option<&[u8]>> + '_> {
+    fn of<T: ByteArrayType>(array: &GenericByteArray<T>) -> Box<dyn Iterator<Item = Option<&[u8]>> + '_> {
+        let bytes = |ends: &[T::Offset]| &array.value_data()[ends[0].as_usize()..ends[1].as_usize()];
+        Box::new(
+            array
+                .value_offsets()
+                .windows(2)
+                .enumerate()
+                .map(move |(row, ends)| array.is_valid(row).then(|| bytes(ends))),
+        )
+    }
+    match chunk.data_type() {
+        DataType::Utf8 => of(chunk.as_string::<i32>()),
+        DataType::LargeUtf8 => of(chunk.as_string::<i64>()),
+        DataType::Binary => of(chunk.as_binary::<i32>()),
+        DataType::LargeBinary => of(chunk.as_binary::<i64>()),
+        DataType::Utf8View => {
+            let rows = chunk.as_string_view().bytes_iter().enumerate();
+            Box::new(rows.map(|(row, bytes)| chunk.is_valid(row).then_some(bytes)))
+        }
+        DataType::BinaryView => Box::new(chunk.as_binary_view().iter()),
+        _ => Box::new(std::iter::empty()),
+    }
+}
+
+/// The values of some rows of a result.
+#[derive(Default)]
+pub struct Part {
+    bytes: Vec<u8>,
+    /// Where each value ends, unless it is null.
+    ends: Vec<Option<usize>>,
+}
+
+impl Part {
+    pub fn with_capacity(bytes: usize) -> Self {
+        Self { bytes: Vec::with_capacity(bytes), ends: Vec::new() }
+    }
+
+    #[inline]
+    pub fn push(&mut self, value: Option<&[u8]>) {
+        self.bytes.extend_from_slice(value.unwrap_or_default());
+        self.ends.push(value.map(|_| self.bytes.len()));
+    }
+
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+}
+
+/// A result, which any Arrow library can take.
+#[pyclass(frozen, module = "hanpipe")]
+pub struct Column(ArrayRef);
+
+impl Column {
+    /// Joins `parts`. The offsets have 32 bits if those of `like` do, and are enough.
+    pub fn new(parts: Vec<Part>, is_text: bool, like: &DataType) -> PyResult<Self> {
+        use arrow_array::types::{BinaryType, LargeBinaryType, LargeUtf8Type, Utf8Type};
+        let len: usize = parts.iter().map(|part| part.bytes.len()).sum();
+        let is_small = matches!(like, DataType::Utf8 | DataType::Binary) && i32::try_from(len).is_ok();
+        let array = match (is_text, is_small) {
+            (true, true) => join::<Utf8Type>(parts, len),
+            (true, false) => join::<LargeUtf8Type>(parts, len),
+            (false, true) => join::<BinaryType>(parts, len),
+            (false, false) => join::<LargeBinaryType>(parts, len),
+        };
+        array.map(Self).map_err(failure)
+    }
+}
+
+fn join<T: ByteArrayType>(parts: Vec<Part>, len: usize) -> Result<ArrayRef, ArrowError> {
+    let rows = parts.iter().map(Part::len).sum();
+    let (mut bytes, mut nulls) = (Vec::with_capacity(len), NullBufferBuilder::new(rows));
+    let (mut offsets, mut offset) = (Vec::with_capacity(rows + 1), T::Offset::default());
+    offsets.push(offset);
+    for part in parts {
+        for end in part.ends {
+            nulls.append(end.is_some());
+            offset = end.map_or(offset, |end| T::Offset::usize_as(bytes.len() + end));
+            offsets.push(offset);
+        }
+        bytes.extend_from_slice(&part.bytes);
+    }
+    Ok(Arc::new(GenericByteArray::<T>::try_new(OffsetBuffer::new(offsets.into()), bytes.into(), nulls.finish())?))
+}
+
+#[pymethods]
+impl Column {
+    #[pyo3(signature = (requested_schema = None))]
+    fn __arrow_c_array__<'py>(
+        &self,
+        py: Python<'py>,
+        requested_schema: Option<Bound<PyAny>>,
+    ) -> PyResult<(Bound<'py, PyCapsule>, Bound<'py, PyCapsule>)> {
+        // The interface lets the consumer do the cast.
+        drop(requested_schema);
+        let schema = FFI_ArrowSchema::try_from(Field::new("", self.0.data_type().clone(), true)).map_err(failure)?;
+        let array = FFI_ArrowArray::new(&self.0.to_data());
+        Ok((
+            PyCapsule::new_with_value(py, schema, c"arrow_schema")?,
+            PyCapsule::new_with_value(py, array, c"arrow_array")?,
+        ))
+    }
+
+    fn __len__(&self) -> usize {
+        self.0.len()
+    }
+}

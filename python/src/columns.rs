@@ -1,0 +1,136 @@
+//! Running a pipeline over the rows of a column, on several threads.
+
+use crate::arrow::{Part, values};
+use crate::errors::from_io;
+use crate::reader::as_utf8;
+use arrow_array::ArrayRef;
+use hanpipe::{Control, Error, Pipeline, Processor};
+use hanpipe_charset::utf16_32;
+use std::io::Read;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+/// Rows are evidence for each other within a task, so its size must not depend on threads or chunks.
+const TASK_ROWS: usize = 16 << 10;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Work {
+    TextToText,
+    BytesToText,
+    BytesToBytes,
+}
+
+fn tasks(chunks: &[ArrayRef]) -> Vec<Vec<ArrayRef>> {
+    let (mut tasks, mut rows) = (Vec::<Vec<ArrayRef>>::new(), 0);
+    for chunk in chunks {
+        let mut start = 0;
+        while start < chunk.len() {
+            let len = (chunk.len() - start).min(TASK_ROWS - rows % TASK_ROWS);
+            tasks.resize(rows / TASK_ROWS + 1, Vec::new());
+            tasks[rows / TASK_ROWS].push(chunk.slice(start, len));
+            (start, rows) = (start + len, rows + len);
+        }
+    }
+    tasks
+}
+
+/// The error is that of the first row that fails.
+pub fn process(
+    pipeline: &Pipeline,
+    chunks: &[ArrayRef],
+    work: Work,
+    threads: usize,
+    control: &Control,
+) -> Result<Vec<Part>, Error> {
+    let (tasks, next) = (tasks(chunks), AtomicUsize::new(0));
+    let results: Vec<_> = tasks.iter().map(|_| OnceLock::new()).collect();
+    let worker = || {
+        while !control.is_cancelled()
+            && let number = next.fetch_add(1, Relaxed)
+            && let Some(task) = tasks.get(number)
+        {
+            let result = process_task(pipeline.processor(), task, work, number * TASK_ROWS);
+            let _ = results[number].set(result.inspect_err(|_| control.cancel()));
+        }
+    };
+    std::thread::scope(|scope| {
+        (1..threads.min(tasks.len())).for_each(|_| _ = scope.spawn(worker));
+        worker();
+    });
+    results.into_iter().map(|result| result.into_inner().unwrap_or(Err(Error::Cancelled))).collect()
+}
+
+/// A task's result so far.
+struct Output<'a> {
+    rows: &'a [Option<&'a [u8]>],
+    rows_before: usize,
+    part: Part,
+    failure: Option<Error>,
+}
+
+impl Output<'_> {
+    fn skip_nulls(&mut self) {
+        while let Some(None) = self.rows.get(self.part.len()) {
+            self.part.push(None);
+        }
+    }
+
+    /// Takes the result of the next row that is not null.
+    #[inline]
+    fn push(&mut self, result: Result<impl AsRef<[u8]>, Error>) {
+        self.skip_nulls();
+        match result {
+            Ok(value) => self.part.push(Some(value.as_ref())),
+            Err(mut error) => {
+                self.part.push(None);
+                if let Error::Record(record) | Error::Rejected(record) = &mut error {
+                    (record.input, record.line) = ("<column>".into(), (self.rows_before + self.part.len()) as u64);
+                }
+                self.failure.get_or_insert(error);
+            }
+        }
+    }
+}
+
+fn process_task(mut processor: Processor, task: &[ArrayRef], work: Work, rows_before: usize) -> Result<Part, Error> {
+    let rows: Vec<_> = task.iter().flat_map(|slice| values(slice)).collect();
+    let mut present = rows.iter().flatten().copied();
+    let part = Part::with_capacity(present.clone().map(<[u8]>::len).sum());
+    let mut output = Output { rows: &rows, rows_before, part, failure: None };
+    match work {
+        Work::BytesToBytes => processor.bytes(present, |result| output.push(result)),
+        Work::BytesToText => processor.decode(present, |result| output.push(result)),
+        Work::TextToText => {
+            while let Some(value) = present.next().filter(|_| output.failure.is_none()) {
+                match simdutf8::basic::from_utf8(value) {
+                    Ok(text) => output.push(processor.text(text)),
+                    Err(_) => processor.decode([value], |result| output.push(result)),
+                }
+            }
+        }
+    }
+    output.skip_nulls();
+    output.failure.map_or(Ok(output.part), Err)
+}
+
+/// Processes consecutive lines of the file `name`, which another program cut at each byte 0A, as a run would.
+pub fn process_lines(pipeline: &Pipeline, name: &str, chunks: &[ArrayRef]) -> Result<Part, Error> {
+    let (mut joined, mut output) = (Vec::new(), Vec::new());
+    for line in chunks.iter().flat_map(|chunk| values(chunk)) {
+        joined.extend_from_slice(line.unwrap_or_default());
+        joined.push(b'\n');
+    }
+    let is_wide = |encoding: &hanpipe::Encoding| encoding.family() == hanpipe_charset::Family::Wide;
+    if let Some(form) = pipeline.input_encoding().filter(is_wide).or_else(|| utf16_32::recognise(&joined)) {
+        let reason = format!("{form} cannot be split into lines by its bytes; run `hanpipe convert` on the file first");
+        return Err(Error::Input { input: name.into(), reason });
+    }
+    as_utf8(pipeline, pipeline.open_as(name, &joined[..]))?.read_to_end(&mut output).map_err(from_io)?;
+    let mut part = Part::with_capacity(output.len());
+    let mut start = if output.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
+    for feed in memchr::memchr_iter(b'\n', &output) {
+        part.push(Some(output[start..feed].strip_suffix(b"\r").unwrap_or(&output[start..feed])));
+        start = feed + 1;
+    }
+    Ok(part)
+}

@@ -1,0 +1,33 @@
+//! The native part of the Python package. Its types are in `hanpipe/_native.pyi`.
+
+mod arrow;
+mod columns;
+mod detect;
+mod errors;
+mod functions;
+mod pipeline;
+mod reader;
+mod waiting;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _native {
+    use super::*;
+
+    #[pymodule_export]
+    use {arrow::Column, detect::detect_lines, pipeline::Pipeline, reader::Reader};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pyfunction]
+    fn main(py: Python, args: Vec<std::ffi::OsString>) -> u8 {
+        py.detach(|| hanpipe::cli::main(args, &hanpipe::Registry::default()))
+    }
+}
+
+/// A JSON value as Python has it.
+fn from_json<'py>(py: Python<'py>, json: serde_json::Result<String>) -> PyResult<Bound<'py, PyAny>> {
+    py.import("json")?.call_method1("loads", (json.map_err(std::io::Error::from)?,))
+}
