@@ -72,6 +72,13 @@ pub fn code_at(family: Family, bytes: &[u8]) -> Option<(usize, usize)> {
     })
 }
 
+/// Whether the code that `bytes` start with, or the one after an ASCII byte, has four bytes.
+#[inline(always)]
+pub fn is_long_one_near(family: Family, bytes: &[u8]) -> bool {
+    let bytes = &bytes[usize::from(bytes.first().is_some_and(u8::is_ascii))..];
+    matches!((family, bytes), (Family::Gb, [0x81..=0xFE, b'0'..=b'9', ..]) | (Family::Utf8, [0xF0, ..]))
+}
+
 /// [`code_at`] for every position of a window at once, without a branch. Returns a bit for each position
 /// where a code starts. `carry` has a bit for each position that a code of the window before covers.
 ///

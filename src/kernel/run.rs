@@ -215,9 +215,15 @@ impl<'a> Run<'a> {
         }
         if next == first {
             cursor.at = batch.position(next);
-            // SAFETY: as above.
-            if !unsafe { self.step_by_bytes(cursor) } {
-                return ControlFlow::Break(false);
+            // Long codes come together, as emoji or as Korean in GB18030 do.
+            loop {
+                // SAFETY: as above. A code that starts in the batch but after `limit` has the window to spare.
+                if !unsafe { self.step_by_bytes(cursor) } {
+                    return ControlFlow::Break(false);
+                }
+                if cursor.at >= batch.end || !codes::is_long_one_near(self.kernel.family(), &self.input[cursor.at..]) {
+                    break;
+                }
             }
             while next < batch.count && batch.position(next) < cursor.at {
                 next += 1;
@@ -233,6 +239,7 @@ impl<'a> Run<'a> {
     ///
     /// # Safety
     /// The cursor must be in the range, with room for the longest output.
+    #[inline(always)]
     unsafe fn step_by_bytes(&mut self, cursor: &mut Cursor) -> bool {
         let (kernel, rest) = (self.kernel, &self.input[cursor.at..self.range.end]);
         let Some((index, len)) = codes::code_at(kernel.family(), rest).filter(|code| code.0 < kernel.entries.len())

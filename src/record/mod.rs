@@ -181,11 +181,11 @@ struct Edit<'a, 'p> {
 }
 
 impl<'p> Edit<'_, 'p> {
-    /// A lone CR ends a line too, as in old Mac files and progress bars.
+    /// A lone CR ends a line too, as in old Mac files and progress bars. Only a malformed CSV record holds line feeds.
     fn lines(&mut self, shape: &Shape, json: &mut json::Scanner, len: usize) -> Result<(), Refusal<'p>> {
         let fields = &self.plan.input.fields;
         let mut start = 0;
-        for end in memchr::memchr_iter(b'\r', &self.text.as_bytes()[..len]).chain([len]) {
+        for end in memchr::memchr2_iter(b'\r', b'\n', &self.text.as_bytes()[..len]).chain([len]) {
             let (line, range) = (&self.text[start..end], start..end);
             start = end + 1;
             let may_be_json =

@@ -43,7 +43,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut source = String::new();
     for (name, groups) in STEPS {
         let trie = step(groups)?;
-        for (part, words) in [("roots", &trie.roots), ("edges", &trie.edges), ("texts", &trie.texts)] {
+        for (part, words) in
+            [("roots", &trie.roots), ("edges", &trie.edges), ("texts", &trie.texts), ("starts", &trie.starts)]
+        {
             let bytes =
                 words.iter().flat_map(|word| if is_big_endian { word.to_be_bytes() } else { word.to_le_bytes() });
             fs::write(folder.join(format!("{name}.{part}")), bytes.collect::<Vec<_>>())?;

@@ -55,7 +55,7 @@ fn pair_cost(entry: &Entry, languages: Languages, pair @ [lead, trail]: [u8; 2])
     }
     match (entry.family, decode(entry.codec, &[lead])) {
         // Half of a four-byte code.
-        (Family::Gb, _) if trail.is_ascii_digit() => 14.0,
+        (Family::Gb, _) if trail.is_ascii_digit() => 11.0,
         (Family::EucJp, _) if lead == 0x8F => 20.0,
         // A half-width kana, then the first byte of a kanji.
         (Family::ShiftJis, Some(kana)) => text_cost(&kana, languages) + 8.0,

@@ -73,6 +73,18 @@ fn text_after_a_half_character_is_realigned() {
 }
 
 #[test]
+fn a_line_that_has_lost_its_first_byte_keeps_its_encoding() {
+    for (language, label) in [("zh-Hans", "gbk"), ("zh-Hant", "big5")] {
+        let lines = sentences(language);
+        let cut = lines.iter().flat_map(|line| encoded(label, &format!("{line}\n")).split_off(1));
+        let output = convert([encoded(label, &format!("{}\n", lines[0])), cut.collect()].concat());
+        for (line, read) in lines.iter().zip(output.lines().skip(1)) {
+            assert!(read.ends_with(&line[3..]), "{read}");
+        }
+    }
+}
+
+#[test]
 fn nul_padding_is_not_utf16_and_cesu8_pairs_are_joined() {
     let padded = format!("{}用户登录成功\n", "\0".repeat(500));
     assert_eq!(convert(encoded("gbk", &padded)), padded);

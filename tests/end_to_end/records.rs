@@ -45,6 +45,11 @@ fn a_folded_cell_cannot_break_its_row_or_become_a_formula() {
 }
 
 #[test]
+fn a_malformed_record_keeps_the_line_ends_in_its_cells() {
+    assert_eq!(fold("", "t.csv", "\"顯\n顯\",\"顯\n").text(), "\"显\n显\",\"显\n");
+}
+
+#[test]
 fn tsv_has_no_quoting() {
     assert_eq!(fold("fields = [2]", "t.tsv", "\"顯\t顯＂\t顯\r\n").text(), "\"顯\t显\"\t顯\r\n");
 }

@@ -111,9 +111,9 @@ def kind(char: str) -> Kind:
         return K.WIDE_ALNUM if char.isalnum() else K.WIDE_PUNCTUATION
     script = name.split(" ")[0]
     if script in ("HEBREW", "ARABIC", "THAI"):
-        return K[script]
+        return Kind[script]
     if category[0] == "L" and script in ("LATIN", "CYRILLIC", "GREEK"):
-        return K[f"{script}_{'UPPER' if char.isupper() else 'LOWER'}"]
+        return Kind[f"{script}_{'UPPER' if char.isupper() else 'LOWER'}"]
     if script in ("COMBINING", "VARIATION"):
         return K.MARK
     return K.OTHER_LETTER if category[0] in "LM" else K.SYMBOL

@@ -12,6 +12,7 @@
 //! assert_eq!(text, "tag=图片");
 //! ```
 
+mod budget;
 mod catalog;
 mod decode;
 mod detect;

@@ -1,5 +1,6 @@
 //! Finding the half characters in a run of double-byte text that does not decode.
 
+use crate::budget::Budget;
 use crate::{Encoding, Scorer};
 
 /// Bits for a stray byte. Text is cut at its end most often, and at its start next.
@@ -20,8 +21,8 @@ pub(crate) fn realign(encoding: Encoding, run: &[u8], scorer: &mut Scorer) -> Ve
     let mut start = 0;
     while run.len() - start > PART {
         // The end of a part is not a real cut, so only the path through its first seven eighths is kept.
-        let found = likeliest_strays(encoding, &run[start..start + PART], &mut encoding.scorer());
-        let mut found = found.into_iter().map(|stray| start + stray).peekable();
+        let found = likeliest_strays(encoding, &run[start..start + PART], &mut encoding.scorer(), Budget::ENDLESS);
+        let mut found = found.into_iter().flatten().map(|stray| start + stray).peekable();
         let mut at = start;
         while at < start + PART / 8 * 7 {
             strays.extend(found.peek().filter(|&&stray| stray == at));
@@ -30,21 +31,37 @@ pub(crate) fn realign(encoding: Encoding, run: &[u8], scorer: &mut Scorer) -> Ve
         }
         start = at;
     }
-    strays.extend(likeliest_strays(encoding, &run[start..], scorer).into_iter().map(|stray| start + stray));
+    strays.extend(
+        likeliest_strays(encoding, &run[start..], scorer, Budget::ENDLESS)
+            .into_iter()
+            .flatten()
+            .map(|stray| start + stray),
+    );
     strays
 }
 
-fn likeliest_strays(encoding: Encoding, run: &[u8], scorer: &mut Scorer) -> Vec<usize> {
+/// [`realign`] for a short run. `None` if every path is over its budget.
+pub(crate) fn likeliest_strays(
+    encoding: Encoding,
+    run: &[u8],
+    scorer: &mut Scorer,
+    budget: Budget,
+) -> Option<Vec<usize>> {
     let mut paths = [*scorer; RING];
     let mut costs = [f32::INFINITY; RING];
     costs[0] = scorer.cost();
     // For each position, the length of the code that ends there, or 0 for a stray byte.
-    let mut steps = vec![0_u8; run.len() + 1];
+    let (mut steps, mut idle) = (vec![0_u8; run.len() + 1], 0);
     for (at, byte) in run.iter().enumerate() {
         let cost = std::mem::replace(&mut costs[at % RING], f32::INFINITY);
-        if cost == f32::INFINITY || cost > costs[(at + 1) % RING] + BEAM {
+        if cost == f32::INFINITY || cost > (costs[(at + 1) % RING] + BEAM).min(budget.at(at)) {
+            idle += 1;
+            if idle == RING {
+                return None;
+            }
             continue;
         }
+        idle = 0;
         let mut path = paths[at % RING];
         let stray = match run.get(at + 1) {
             _ if byte.is_ascii() => f32::INFINITY,
@@ -65,7 +82,7 @@ fn likeliest_strays(encoding: Encoding, run: &[u8], scorer: &mut Scorer) -> Vec<
             }
         }
     }
-    *scorer = paths[run.len() % RING];
+    *scorer = Some(paths[run.len() % RING]).filter(|_| costs[run.len() % RING].is_finite())?;
     let mut strays = Vec::new();
     let mut at = run.len();
     while at > 0 {
@@ -75,5 +92,5 @@ fn likeliest_strays(encoding: Encoding, run: &[u8], scorer: &mut Scorer) -> Vec<
         at -= usize::from(steps[at].max(1));
     }
     strays.reverse();
-    strays
+    Some(strays)
 }

@@ -87,7 +87,9 @@ impl Converter {
         let ends_held = |code: u32| {
             holds(code) || holds(self.steps[next_step..].iter().fold(code, |code, step| single(step, code)))
         };
-        if value.codes().iter().all(|&code| ends_held(code)) {
+        if matches!((key, &*value.codes()), ([before], [after]) if before == after)
+            || value.codes().iter().all(|&code| ends_held(code))
+        {
             return;
         }
         let is_char = |code: &&mut u32| **code != BOUNDARY;
@@ -122,18 +124,41 @@ impl Tail<'_> {
 #[inline]
 fn run(step: &Trie, phrases: bool, codes: &mut Vec<u32>, spare: &mut Vec<u32>, review: impl Fn(&[u32], &mut Tail)) {
     spare.clear();
-    let mut rest = codes.iter().copied();
-    while let Some(code) = rest.next() {
-        let at = codes.len() - rest.len() - 1;
-        let Some(value) = (if phrases { step.longest(code, &mut rest) } else { step.single(code) }) else {
-            spare.push(code);
-            continue;
+    let mut at = 0;
+    while let Some(&code) = codes.get(at) {
+        let (start, second) = (spare.len(), codes.get(at + 1).copied().unwrap_or(BOUNDARY));
+        let len = if let Some(single) = step.simply(code, second) {
+            spare.push(single);
+            1
+        } else {
+            let mut rest = codes[at + 1..].iter().copied();
+            match if phrases { step.longest(code, &mut rest) } else { step.single(code) } {
+                Some(value) => value.codes().iter().for_each(|&code| spare.push(code)),
+                None => spare.push(code),
+            }
+            codes.len() - rest.len() - at
         };
-        let start = spare.len();
-        value.codes().iter().for_each(|&code| spare.push(code));
-        review(&codes[at..codes.len() - rest.len()], &mut Tail { output: spare, start });
+        review(&codes[at..at + len], &mut Tail { output: spare, start });
+        at += len;
     }
     std::mem::swap(codes, spare);
+}
+
+/// Appends the codes that are characters, with no branch on which are, or on their lengths.
+fn push_codes(codes: &[u32], out: &mut String) {
+    let mut buffer = [0; 4 * 64];
+    for part in codes.chunks(64) {
+        let mut len = 0;
+        for code in part.iter().map(|code| code & !SETTLED) {
+            let tails =
+                (code << 24 & 0x3F00_0000 | code << 10 & 0x3F_0000 | code >> 4 & 0x3F00 | code >> 18) | 0x8080_8000;
+            let more = u32::from(code >= 0x80) + u32::from(code >= 0x800) + u32::from(code >= 0x1_0000);
+            let bytes = tails >> (8 * (3 - more)) | 0xF0E0_C000_u32.to_le_bytes()[more as usize] as u32;
+            buffer[len..len + 4].copy_from_slice(&if more == 0 { code } else { bytes }.to_le_bytes());
+            len += if code < NOT_A_CHAR { more as usize + 1 } else { 0 };
+        }
+        out.push_str(simdutf8::basic::from_utf8(&buffer[..len]).unwrap_or_default());
+    }
 }
 
 /// What a step makes of one character alone.
@@ -178,10 +203,11 @@ impl Stage for Converter {
         let (before, text) = text.split_at(start.saturating_sub(REACH));
         SCRATCH.with_borrow_mut(|[codes, spare]| {
             codes.clear();
-            codes.extend(text.chars().map(u32::from));
+            codes.reserve(text.len());
+            text.chars().for_each(|ch| codes.push(ch.into()));
             self.convert(codes, spare);
             out.push_str(before);
-            out.extend(codes.iter().filter_map(|&code| char::from_u32(code & !SETTLED)));
+            push_codes(codes, out);
             if codes.capacity().max(spare.capacity()) > KEPT_SCRATCH {
                 (*codes, *spare) = Default::default();
             }

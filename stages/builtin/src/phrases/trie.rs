@@ -1,4 +1,4 @@
-//! Longest-match lookup over code points, in three flat arrays, so that the build script can bake one into the binary.
+//! Longest-match lookup over code points, in four flat arrays, so that the build script can bake one into the binary.
 
 use std::borrow::Cow;
 
@@ -22,6 +22,8 @@ pub struct Trie {
     pub edges: Cow<'static, [u32]>,
     /// Longer values, each after its length.
     pub texts: Cow<'static, [u32]>,
+    /// A bit for the hash of the first two characters of each longer key. Its length is a power of two.
+    pub starts: Cow<'static, [u32]>,
 }
 
 /// The replacement for a key.
@@ -47,7 +49,8 @@ impl Trie {
         let most_edges: usize =
             entries.iter().map(|(key, _)| key.chars().count() - usize::from(key < &"\u{10000}")).sum();
         let (roots, edges) = (vec![0; PAGES + 2 * PAGE], vec![0; 4 * (most_edges + most_edges / 4 + 1)]);
-        let mut trie = Self { roots: roots.into(), edges: edges.into(), texts: Vec::new().into() };
+        let starts = vec![0; (entries.len() / 2).max(256).next_power_of_two()].into();
+        let mut trie = Self { roots: roots.into(), edges: edges.into(), texts: Vec::new().into(), starts };
         for (key, codes) in entries {
             trie.insert(key, codes);
         }
@@ -65,6 +68,10 @@ impl Trie {
         };
         let mut parent = ROOT;
         let mut key = key.chars().map(u32::from).peekable();
+        if let Some((first, second)) = key.clone().zip(key.clone().skip(1)).next() {
+            let (word, bit) = self.start_bit(first, second);
+            self.starts.to_mut()[word] |= bit;
+        }
         while let Some(code) = key.next() {
             let node = if parent == ROOT && code < 0x10000 {
                 let (page, roots) = (code as usize / PAGE, self.roots.to_mut());
@@ -86,6 +93,20 @@ impl Trie {
                 None => node[0] = value,
             }
         }
+    }
+
+    #[inline(always)]
+    fn start_bit(&self, first: u32, second: u32) -> (usize, u32) {
+        let hash = (u64::from(first) << 32 | u64::from(second)).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32;
+        ((hash >> 5) as usize & (self.starts.len() - 1), 1 << (hash % 32))
+    }
+
+    /// The one code that `first` becomes before `second`, unless that takes [`longest`](Self::longest).
+    #[inline(always)]
+    pub fn simply(&self, first: u32, second: u32) -> Option<u32> {
+        let ((word, bit), stored) = (self.start_bit(first, second), self.first(first).1[0]);
+        let code = std::hint::select_unpredictable(stored == 0, first, stored.wrapping_sub(1));
+        (self.starts[word] & bit | stored & STORED == 0).then_some(code)
     }
 
     /// The slot of an edge, or the empty one where it would go.

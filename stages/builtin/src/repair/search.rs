@@ -28,6 +28,8 @@ const BROKEN: f32 = 13.0;
 /// Bits for a small letter after two capitals, which the model does not look back far enough to see.
 const AFTER_CAPITALS: f32 = 9.0;
 
+/// A gain of this many bits, and this many for each byte, settles which mistake was made.
+const DECISIVE: (f32, f32) = (60.0, 2.0);
 /// Bits for Ã or Â after a small letter, which no language has.
 const TELLTALE: f32 = 6.0;
 
@@ -235,6 +237,14 @@ fn score_atom(mistake: &Mistake, atom: &Atom, text: &[char], scorer: &mut Scorer
     }
 }
 
+/// Whether the spans of one mistake make so much valid UTF-8 of nearly all `text` that no other need be tried.
+fn leave_no_doubt(spans: &[Span], text: &str) -> bool {
+    let foreign = |bytes: &[u8]| bytes.iter().filter(|byte| !byte.is_ascii()).count();
+    let Some(first) = spans.first().filter(|span| span.mistake.written == Encoding::UTF_8) else { return false };
+    let covered: usize = spans.iter().flat_map(|span| &span.pieces).map(|piece| piece.0.len()).sum();
+    first.gain > DECISIVE.0 + DECISIVE.1 * covered as f32 && 10 * covered >= 9 * foreign(text.as_bytes())
+}
+
 /// The spans to replace in one layer, in order. Where mistakes compete for a part, the one that gains most has it.
 pub fn best_spans(text: &str, signs: Signs) -> Vec<Span> {
     thread_local!(static SEARCH: std::cell::RefCell<Search> = Default::default());
@@ -247,7 +257,13 @@ pub fn best_spans(text: &str, signs: Signs) -> Vec<Span> {
             let end = offsets[offsets.len() - 1];
             let limit = if end == text.len() { end } else { offsets[WINDOW - OVERLAP] };
             let signs = if at == 0 && end == text.len() { signs } else { Signs::of(&text[at..end]) };
-            signs.mistakes().for_each(|mistake| search.run(mistake, &mut spans));
+            for mistake in signs.mistakes() {
+                let earlier = spans.len();
+                search.run(mistake, &mut spans);
+                if leave_no_doubt(&spans[earlier..], &text[at..end]) {
+                    break;
+                }
+            }
             limit
         });
         spans.sort_by(|a, b| b.gain.total_cmp(&a.gain));

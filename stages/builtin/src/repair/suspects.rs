@@ -28,9 +28,12 @@ const WESTERN: u8 = 4;
 const LOWER_CASE: u8 = 8;
 const CONTROL: u8 = 16;
 const RUIN: u8 = 32;
+const UNCOMMON: u8 = 64;
 
 /// A character that costs this many bits is rare in every language.
 const RARE: f32 = 15.5;
+/// Hanzi that both cost less than this are too likely as they are for a repair to gain.
+const COMMON: f32 = 13.0;
 /// Big5 read as GBK has a character that is this much likelier as Big5, and a stretch that is this much so.
 const BIG5_CHARACTER: i8 = 7;
 const BIG5_STRETCH: i32 = 18;
@@ -39,6 +42,10 @@ fn cost_alone(ch: char, mut scorer: Scorer) -> f32 {
     scorer.skip_to(if Kind::of(ch) == Kind::Katakana { 'ヸ' } else { ' ' });
     scorer.push(ch);
     scorer.cost()
+}
+
+fn is_common_hanzi(ch: char, cost: f32) -> bool {
+    cost < COMMON && Kind::of(ch) == Kind::Han
 }
 
 impl Traits {
@@ -76,6 +83,7 @@ impl Traits {
             (LOWER_CASE, Kind::of(ch) == Kind::LatinLower),
             (CONTROL, ch.is_control()),
             (RUIN, is_ruin),
+            (UNCOMMON, !is_common_hanzi(ch, cost)),
             (TRIGGER, is_western || is_ruin || traits.as_big5 >= BIG5_CHARACTER),
         ] {
             traits.flags |= if holds { flag } else { 0 };
@@ -97,7 +105,7 @@ impl Traits {
             [0, 0x80..=0xBF] | [0x80..=0xBF, _] => self.follows |= bit,
             [0, 0xC2..=0xF4] | [0xE0..=0xF4, 0x80..=0xBF] => {
                 self.leads |= bit;
-                self.flags |= TRIGGER;
+                self.flags |= if is_common_hanzi(ch, cost) { 0 } else { TRIGGER };
             }
             [row @ 0xC2..=0xDF, 0x80..=0xBF] => {
                 (self.leads, self.weakly) = (self.leads | bit, self.weakly | bit);
@@ -133,7 +141,8 @@ impl Signs {
                 (before_that, previous) =
                     (if at == previous_end + 1 { previous } else { Traits::default() }, Traits::default());
             }
-            mistakes |= previous.leads & !previous.weakly & traits.follows
+            let is_unlikely = (previous.flags | traits.flags) & UNCOMMON != 0;
+            mistakes |= previous.leads & !previous.weakly & traits.follows & if is_unlikely { !0 } else { 0 }
                 | before_that.weakly & previous.weakly & traits.weakly;
             if traits.leads != 0 {
                 let (before, after) = (at.checked_sub(1).map(|at| bytes[at]), bytes.get(end).copied());

@@ -1,6 +1,6 @@
 //! The first look at a line. It settles most lines, and makes a shortlist for the rest.
 
-use super::lanes::{MAIN_LANES, Totals};
+use super::lanes::{LENIENT_LANES, MAIN_LANES, Totals};
 use super::{Detector, Set};
 use crate::Encoding;
 use crate::catalog::LANES;
@@ -15,6 +15,7 @@ const AHEAD: i16 = 4 * 8;
 const NEAR: i16 = 4 * 3;
 /// Text costs less than this for each pair, with some slack; misaligned or misread bytes cost more.
 const FLUENT: usize = 4 * 13;
+const FLUENT_IF_LENIENT: usize = 4 * 23 / 2;
 const SLACK: usize = 4 * 8;
 const TOLERABLE: usize = 4 * 18;
 
@@ -28,6 +29,8 @@ pub(super) enum Glance {
 pub(super) struct Doubt {
     /// The encodings that are worth weighing.
     pub shortlist: Set,
+    /// Those of them to weigh first.
+    pub likeliest: Set,
     /// Those of them that need no weighing in an input that is nearly all theirs.
     pub favourites: Set,
     /// One that needs no weighing after clear lines of its own.
@@ -54,7 +57,12 @@ impl Detector {
                 return Glance::Clear(Encoding::UTF_8);
             }
             let favourites = if text.chars().all(is_ordinary) { utf8 } else { Set::EMPTY };
-            return Glance::Unclear(Doubt { shortlist: self.candidates, favourites, ..Doubt::default() });
+            return Glance::Unclear(Doubt {
+                shortlist: self.candidates,
+                likeliest: utf8,
+                favourites,
+                ..Doubt::default()
+            });
         }
         let mut totals = Totals::new(&self.unused_lanes);
         let has_utf8 = add_up(bytes, len, first, !utf8.is_empty(), &mut totals);
@@ -65,16 +73,25 @@ impl Detector {
         let run_winners = self.in_lanes(totals.rivals_in_parts());
         let may_mix = has_utf8 || !run_winners.is_empty();
         let is_fluent = totals.best <= FLUENT * totals.pairs + SLACK;
-        if let Some(only) = close.only().filter(|_| is_fluent && !may_mix) {
+        let is_sure =
+            is_fluent && (totals.within(1) & LENIENT_LANES == 0 || totals.best <= FLUENT_IF_LENIENT * totals.pairs);
+        if let Some(only) = close.only().filter(|_| is_sure && !may_mix) {
             return Glance::Clear(only);
         }
         // After a half character, the right encoding scores no better than a wrong one.
-        let shortlist = close | utf8 | run_winners | if is_fluent { Set::EMPTY } else { self.in_lanes(MAIN_LANES) };
+        let shortlist = close | utf8 | run_winners | if is_sure { Set::EMPTY } else { self.in_lanes(MAIN_LANES) };
         let is_simple = !may_mix && self.without_lane.is_empty();
         let is_tolerable = is_simple && totals.best <= TOLERABLE * totals.pairs;
         let favourites = if is_tolerable { self.in_lanes(totals.within(NEAR)) } else { Set::EMPTY };
         let leader = self.in_lanes(totals.within(AHEAD)).only().filter(|_| is_simple && is_fluent);
-        Glance::Unclear(Doubt { shortlist, favourites, leader, may_mix, run_winners })
+        Glance::Unclear(Doubt {
+            shortlist,
+            likeliest: self.in_lanes(totals.within(NEAR)),
+            favourites,
+            leader,
+            may_mix,
+            run_winners,
+        })
     }
 
     #[inline]
@@ -176,7 +193,7 @@ pub(super) fn is_surely_utf8(bytes: &[u8], is_valid: bool) -> bool {
 /// Whether nobody would be surprised to find `ch` in UTF-8 text.
 #[inline]
 fn is_ordinary(ch: char) -> bool {
-    matches!(ch, '\0'..='\x7f' | '\u{a0}'..='ž' | 'ΐ'..='ώ' | 'Ѐ'..='џ' | 'א'..='ת' | 'ء'..='ي')
+    matches!(ch, '\0'..='\x7f' | '\u{a0}'..='ž' | '\u{300}'..='\u{328}' | 'ΐ'..='ώ' | 'Ѐ'..='џ' | 'א'..='ת' | 'ء'..='ي')
         || (ch > '\u{7ff}' && !is_seldom_used(ch))
 }
 

@@ -9,6 +9,8 @@ static COSTS: &[u8; LANES << 15] = include_bytes!(concat!(env!("OUT_DIR"), "/lan
 
 /// Those of the double-byte encodings and windows-1252.
 pub(super) const MAIN_LANES: u32 = 0xFF;
+/// Those of Shift_JIS and of other alphabets than Latin. They read single bytes, so a half character costs them nothing.
+pub(super) const LENIENT_LANES: u32 = 0xFE10;
 /// A part that another lane reads this much better may be in another encoding than its line.
 const UNEVEN: i16 = 4 * 20;
 /// So may a stretch whose pairs cost this much more in all than is usual for each.

@@ -2,7 +2,8 @@
 
 use super::glance::{Doubt, is_surely_utf8};
 use super::{Detector, PREFERENCE, Reading};
-use crate::realign::realign;
+use crate::budget::Budget;
+use crate::realign::likeliest_strays;
 use crate::runs::runs;
 use crate::{Encoding, Family, Scorer};
 use std::ops::Range;
@@ -15,6 +16,8 @@ const MAX_RUN_LEN: usize = 1024;
 /// Bits for a change of encoding between two runs.
 const TO_OR_FROM_UTF8: f32 = 9.0;
 const BETWEEN_OTHERS: f32 = 26.0;
+/// A run of this many bytes, that costs less than this for each, is in no other encoding.
+const FLUENT: (usize, f32) = (16, 5.5);
 /// Extra bits for taking a run of one or two two-byte characters as UTF-8, in a line that is not.
 const SHORT_UTF8: f32 = 5.0;
 
@@ -33,41 +36,53 @@ pub struct Score {
 impl Detector {
     /// Scores each encoding on the shortlist that is not hopeless. In a line that may mix, each may leave runs to UTF-8.
     pub(super) fn weigh(&self, line: &[u8], doubt: &Doubt) -> Vec<Score> {
-        let Doubt { shortlist, favourites: likeliest, may_mix, .. } = *doubt;
+        let Doubt { shortlist, likeliest, may_mix, .. } = *doubt;
         let runs: Vec<_> = runs(line).take(MAX_RUNS).collect();
-        let utf8 = (may_mix && shortlist.contains(Encoding::UTF_8)).then(|| Row::new(Encoding::UTF_8, line, &runs));
-        let mut scores = Vec::with_capacity(8);
-        let mut limit = f32::INFINITY;
+        let utf8 = (may_mix && shortlist.contains(Encoding::UTF_8))
+            .then(|| Row::new(Encoding::UTF_8, line, &runs, |_| Some(Budget::ENDLESS)));
+        let (mut scores, mut leader) = (Vec::with_capacity(8), None::<Row>);
+        let (mut least, len) = (f32::INFINITY, runs.iter().map(weighed_len).sum());
         // The likeliest go first, so that the others can be given up early.
         for encoding in
             (shortlist & likeliest).into_iter().chain(shortlist.into_iter().filter(|&other| !likeliest.contains(other)))
         {
+            let favour = if self.prefer == Some(encoding) { PREFERENCE } else { 0.0 };
+            let budget = Budget::beside(least + favour, len, HOPELESS);
             let score = match &utf8 {
                 Some(utf8) if encoding == Encoding::UTF_8 => Some(utf8.alone()),
-                Some(utf8) => Some(Row::new(encoding, line, &runs).beside(utf8)),
-                None => weigh_whole(encoding, line, &runs, limit),
+                Some(utf8) => {
+                    let budget = |run: usize| {
+                        let rival = leader.as_ref().map_or(f32::INFINITY, |row| row.runs[run].0);
+                        Some(Budget::beside(rival, weighed_len(&runs[run]), HOPELESS + 2.0 * BETWEEN_OTHERS))
+                    };
+                    let row = Row::new(encoding, line, &runs, budget);
+                    let score = row.beside(utf8);
+                    leader = if score.bits < least || leader.is_none() { Some(row) } else { leader };
+                    Some(score)
+                }
+                None => weigh_whole(encoding, line, &runs, budget),
             };
             if let Some(mut score) = score {
-                score.bits -= if self.prefer == Some(encoding) { PREFERENCE } else { 0.0 };
-                limit = limit.min(score.bits + HOPELESS);
+                score.bits -= favour;
+                least = least.min(score.bits);
                 scores.push(score);
             }
         }
-        scores.retain(|score| score.bits <= limit);
+        scores.retain(|score| score.bits <= least + HOPELESS);
         // Of equal scores the first wins, and that must be the commonest encoding.
         scores.sort_unstable_by_key(|score| score.encoding);
         scores
     }
 }
 
-fn weigh_whole(encoding: Encoding, line: &[u8], runs: &[Range<usize>], limit: f32) -> Option<Score> {
+fn weigh_whole(encoding: Encoding, line: &[u8], runs: &[Range<usize>], mut budget: Budget) -> Option<Score> {
     let (mut scorer, mut damaged, mut end) = (encoding.scorer(), false, 0);
     for run in runs {
         if run.start != end {
             scorer.skip_to(line[run.start - 1].into());
         }
-        damaged |= read_run(encoding, line, run, &mut scorer, limit)?;
-        end = run.end;
+        damaged |= read_run(encoding, line, run, &mut scorer, budget)?;
+        (end, budget) = (run.end, budget.after(weighed_len(run)));
     }
     Some(Score {
         encoding,
@@ -77,31 +92,47 @@ fn weigh_whole(encoding: Encoding, line: &[u8], runs: &[Range<usize>], limit: f3
     })
 }
 
-/// Pays for a run, and says whether it is damaged; or gives up once the cost has passed `limit`.
-fn read_run(encoding: Encoding, line: &[u8], run: &Range<usize>, scorer: &mut Scorer, limit: f32) -> Option<bool> {
+fn weighed_len(run: &Range<usize>) -> usize {
+    run.len().min(MAX_RUN_LEN)
+}
+
+/// Pays for a run, and says whether it is damaged; or gives up once it is over its budget.
+fn read_run(encoding: Encoding, line: &[u8], run: &Range<usize>, scorer: &mut Scorer, budget: Budget) -> Option<bool> {
     let bytes = &line[run.clone()];
-    let (before, mut at, mut damaged) = (*scorer, 0, false);
-    while at < bytes.len().min(MAX_RUN_LEN) {
+    let (len, mut at, mut damaged) = (weighed_len(run), 0, false);
+    // This comes first, since the text after a half character may decode for long, and spend the budget.
+    if !matches!(encoding.family(), Family::Utf8 | Family::SingleByte) && !decodes(encoding, bytes, len) {
+        likeliest_strays(encoding, &bytes[..len], scorer, budget)?;
+        (at, damaged) = (len, true);
+    }
+    while at < len {
         if let Some(code) = encoding.decode_one(&bytes[at..]) {
             scorer.push(code.ch);
             at += code.len;
-            if at % 8 < 2 && scorer.cost() > limit {
-                return None;
-            }
-        } else if matches!(encoding.family(), Family::Utf8 | Family::SingleByte) {
+        } else {
             let len = encoding.invalid_len(&bytes[at..]);
             scorer.add(damage_bits(encoding, &bytes[..at], &bytes[at..at + len], &bytes[at + len..]));
             (at, damaged) = (at + len, true);
-        } else {
-            *scorer = before;
-            realign(encoding, &bytes[..bytes.len().min(MAX_RUN_LEN)], scorer);
-            (at, damaged) = (bytes.len(), true);
+        }
+        if at % 4 < 2 && scorer.cost() > budget.at(at) {
+            return None;
         }
     }
     if run.end == line.len() {
         scorer.push('\n');
     }
-    (scorer.cost() <= limit).then_some(damaged)
+    (scorer.cost() <= budget.at(len)).then_some(damaged)
+}
+
+/// Whether all codes that start in the first `len` of `bytes` are valid.
+fn decodes(encoding: Encoding, bytes: &[u8], len: usize) -> bool {
+    let mut at = 0;
+    while at < len
+        && let Some(code) = encoding.decode_one(&bytes[at..])
+    {
+        at += code.len;
+    }
+    at >= len
 }
 
 /// Bits for bytes that do not decode, in an encoding that needs no realigning.
@@ -141,21 +172,22 @@ struct Row {
 }
 
 impl Row {
-    fn new(encoding: Encoding, line: &[u8], runs: &[Range<usize>]) -> Self {
-        let score = |run: &Range<usize>| {
-            let bytes = &line[run.clone()];
+    /// `budget` gives each run's, or `None` for one that is not worth a look.
+    fn new(encoding: Encoding, line: &[u8], runs: &[Range<usize>], budget: impl Fn(usize) -> Option<Budget>) -> Self {
+        let score = |(number, run): (usize, &Range<usize>)| {
+            let (bytes, lost) = (&line[run.clone()], (10.0 * HOPELESS + 30.0 * weighed_len(run) as f32, false));
             if is_surely_utf8(bytes, false) {
-                return (if encoding == Encoding::UTF_8 { 0.0 } else { 10.0 * HOPELESS }, false);
+                return if encoding == Encoding::UTF_8 { (0.0, false) } else { lost };
             }
+            let Some(budget) = budget(number) else { return lost };
             let mut scorer = encoding.scorer();
             scorer.skip_to(line[..run.start].last().map_or('\n', |&byte| byte.into()));
             if encoding == Encoding::UTF_8 && bytes.len() <= 6 && bytes[0] < 0xE0 {
                 scorer.add(SHORT_UTF8);
             }
-            let damaged = read_run(encoding, line, run, &mut scorer, f32::INFINITY) == Some(true);
-            (scorer.cost(), damaged)
+            read_run(encoding, line, run, &mut scorer, budget).map_or(lost, |damaged| (scorer.cost(), damaged))
         };
-        Self { encoding, runs: runs.iter().map(score).collect() }
+        Self { encoding, runs: runs.iter().enumerate().map(score).collect() }
     }
 
     fn alone(&self) -> Score {
@@ -216,7 +248,15 @@ pub(super) fn pick_by_run(line: &[u8], main: Encoding, others: &[(Encoding, f32)
     let mut all_runs = runs(line).peekable();
     while all_runs.peek().is_some() {
         let runs: Vec<_> = all_runs.by_ref().take(MAX_RUNS).collect();
-        let mut rows: Vec<_> = choices.iter().map(|choice| Row::new(choice.0, line, &runs)).collect();
+        let mut rows = vec![Row::new(main, line, &runs, |_| Some(Budget::ENDLESS))];
+        for &(other, _) in &choices[1..] {
+            let row = Row::new(other, line, &runs, |run| {
+                let (bits, len) = (rows[0].runs[run].0, weighed_len(&runs[run]));
+                let is_fluent = len >= FLUENT.0 && bits < FLUENT.1 * len as f32;
+                (!is_fluent).then(|| Budget::beside(bits, len, 2.0 * BETWEEN_OTHERS))
+            });
+            rows.push(row);
+        }
         for (row, &(_, bits)) in rows.iter_mut().zip(&choices) {
             row.runs.iter_mut().for_each(|run| run.0 += bits);
         }

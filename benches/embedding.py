@@ -1,0 +1,60 @@
+"""Python values, columns, Spark and plugins, each beside the usual way."""
+
+import os
+import shutil
+import sys
+from collections.abc import Callable
+
+import opencc
+import pandas
+import zhconv_rs
+from pyspark.sql import Column, SparkSession, functions
+
+import hanpipe
+import hanpipe.spark
+from timing import RELEASE, Bench, best, harness, heading, row
+
+
+def compare(job: str, peer: str, count: int, ours: float, theirs: float) -> None:
+    row(job, ours / count * 1e9, peer, theirs / count * 1e9, f"{theirs / ours:.2f}")
+
+
+def embedding(bench: Bench) -> None:
+    heading("Embedded: ns for each value or line", "Job", "hanpipe", "Peer", "Peer's time", "Ratio")
+    simplify, rows = hanpipe.Pipeline("simplify"), bench.size // 100
+    texts = [(bench.inputs.text("zh-Hant", "cp950") * 40)[:40] for _ in range(rows)]
+    ours, theirs = (
+        best(lambda: [simplify.process(text) for text in texts]),
+        best(lambda: [zhconv_rs.zhconv(text, "zh-Hans") for text in texts]),
+    )
+    compare("`process`, 40 characters", "zhconv-rs", rows, ours, theirs)
+    column, convert = pandas.Series(texts), opencc.OpenCC("t2s").convert
+    ours, theirs = best(lambda: simplify.process_column(column, threads=1)), best(lambda: column.map(convert))
+    compare(f"`process_column`, {rows:,} rows, one thread", "pandas `map` with OpenCC", rows, ours, theirs)
+    log = bench.file("UTF-8 log")
+    plugin = f"'plugin', path = '{next(RELEASE.glob('libmask_plugin.[sd][oy]*'))}'"
+    ours, theirs = (harness("stream", bench.pipeline(stage), log) for stage in (plugin, "'mask'"))
+    compare("The masking plugin", "the same stage built in", log.read_bytes().count(b"\n"), ours, theirs)
+    if shutil.which("java"):
+        on_spark(bench, simplify, column)
+
+
+def on_spark(bench: Bench, simplify: hanpipe.Pipeline, column: pandas.Series) -> None:
+    os.environ.update(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable)
+    spark = SparkSession.builder.master("local[2]").config("spark.ui.showConsoleProgress", "false").getOrCreate()
+    path = bench.inputs.scratch / "column.parquet"
+    column.to_frame("text").to_parquet(path, row_group_size=50_000)
+    frame, converters = spark.read.parquet(str(path)), {}
+
+    def with_opencc(text: str) -> str:
+        if not converters:
+            converters["t2s"] = opencc.OpenCC("t2s").convert
+        return str(converters["t2s"](text))
+
+    def seconds(result: Column) -> float:
+        save: Callable[[], None] = frame.select(result).write.format("noop").mode("overwrite").save
+        return min(best(save) for _ in range(2))
+
+    ours, theirs = seconds(hanpipe.spark.process("text", simplify)), seconds(functions.udf(with_opencc)("text"))
+    compare("`hanpipe.spark.process`, two cores", "a row UDF with OpenCC", len(column), ours, theirs)
+    spark.stop()
