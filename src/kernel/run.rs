@@ -198,8 +198,15 @@ impl<'a> Run<'a> {
         let (entries, mut next, mut local) = (&*self.kernel.entries, first, *cursor);
         // SAFETY: `next` never passes the batch's count.
         let index_of = |batch: &Batch, next: usize| unsafe { batch.index(next) };
+        // With thousands of pairs, the filter in the entries often stops at what is none.
+        let (index, entry) = (index_of(batch, next), Entry(entries[index_of(batch, next)].load(Acquire)));
+        if entry.is_fast() && self.pair_trigger(cursor.previous, entry, index).is_none() {
+            // SAFETY: the caller gives the room.
+            unsafe { cursor.write(self.kernel, entry, index) };
+            return ControlFlow::Continue(next + 1);
+        }
         // Where one output is stored, more will be, as in Korean on its way to GBK. So this loop takes over.
-        if !self.stop_at.entities && Entry(entries[index_of(batch, next)].load(Relaxed)).place().is_some() {
+        if !self.stop_at.entities && entry.place().is_some() {
             let (mut previous, mut entities) = (Entry(entries[local.previous].load(Relaxed)), 0);
             while next < batch.count {
                 let index = index_of(batch, next);

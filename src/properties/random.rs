@@ -25,6 +25,7 @@ pub const STAGES: &[&str] = &[
     "'simplify', profile = 'tw2sp'",
     "'simplify', phrases = false, japanese = 'convert'",
     "'traditionalize', profile = 's2tw'",
+    "'traditionalize', profile = 's2twp'",
     "'entity-escape'",
     "'entity-escape', charset = 'ascii', style = 'named'",
     "'entity-decode'",

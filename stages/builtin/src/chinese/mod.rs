@@ -36,8 +36,6 @@ pub(crate) struct Converter {
     user: Option<Trie>,
     steps: Vec<&'static Trie>,
     phrases: bool,
-    /// Whether phrases are so common that looking for them first would not pay.
-    phrases_abound: bool,
     japanese: Japanese,
     output: Encoding,
 }
@@ -52,8 +50,7 @@ impl Converter {
     ) -> Result<Box<dyn Stage>, String> {
         let has_own = !files.is_empty() || !entries.is_empty();
         let user = has_own.then(|| user_table(files, entries, Values::FirstCandidate, SETTLED, setup)).transpose()?;
-        let phrases_abound = phrases && std::ptr::eq(steps[0], &*tables::ST);
-        Ok(Box::new(Self { user, steps, phrases, phrases_abound, japanese, output: output_encoding(setup)? }))
+        Ok(Box::new(Self { user, steps, phrases, japanese, output: output_encoding(setup)? }))
     }
 
     /// Converts `codes`, using `spare` as scratch space.
@@ -87,9 +84,7 @@ impl Converter {
         let ends_held = |code: u32| {
             holds(code) || holds(self.steps[next_step..].iter().fold(code, |code, step| single(step, code)))
         };
-        if matches!((key, &*value.codes()), ([before], [after]) if before == after)
-            || value.codes().iter().all(|&code| ends_held(code))
-        {
+        if value.codes().iter().all(|&code| ends_held(code)) {
             return;
         }
         let is_char = |code: &&mut u32| **code != BOUNDARY;
@@ -129,6 +124,10 @@ fn run(step: &Trie, phrases: bool, codes: &mut Vec<u32>, spare: &mut Vec<u32>, r
         let (start, second) = (spare.len(), codes.get(at + 1).copied().unwrap_or(BOUNDARY));
         let len = if let Some(single) = step.simply(code, second) {
             spare.push(single);
+            if single == code {
+                at += 1;
+                continue;
+            }
             1
         } else {
             let mut rest = codes[at + 1..].iter().copied();
@@ -218,15 +217,14 @@ impl Stage for Converter {
     fn hint(&self, ch: char) -> Hint {
         let code = u32::from(ch);
         Hint::trigger_if(
-            (self.phrases_abound && code >= 0x2E80)
-                || (self.japanese == Japanese::Keep && u16::try_from(code).is_ok_and(is_kana))
+            (self.japanese == Japanese::Keep && u16::try_from(code).is_ok_and(is_kana))
                 || is_compatibility(code)
                 || descriptions::is_operator(code),
         )
     }
 
     fn trigger_pairs(&self) -> Vec<[char; 2]> {
-        let built_in = if self.phrases && !self.phrases_abound { &self.steps[..] } else { &[] };
+        let built_in = if self.phrases { &self.steps[..] } else { &[] };
         triggers::pairs(self.user.as_ref(), built_in)
     }
 }

@@ -1,27 +1,28 @@
 //! The pairs of characters without which a text converts character by character.
 
 use super::BOUNDARY;
-use crate::phrases::{Trie, trigger_pair};
+use crate::phrases::{Trie, Value, trigger_pair};
 
 /// A pair from each of the user's phrases, and from each built-in phrase that differs from its characters' results.
 pub fn pairs(user: Option<&Trie>, steps: &[&Trie]) -> Vec<[char; 2]> {
-    let mut pairs = Vec::new();
+    let (mut pairs, mut by_character) = (Vec::new(), Vec::new());
     // From the last step back, so that each pair can be restated in the characters that came before a step.
     for step in steps.iter().rev() {
         if !pairs.is_empty() {
-            let changes: Vec<(char, Vec<u32>)> = step
-                .singles()
-                .filter_map(|(code, value)| Some((char::from_u32(code)?, value.codes().into())))
-                .collect();
+            let mut changes: Vec<(u32, u32)> = Vec::new();
+            step.singles().for_each(|(code, value)| changes.extend(value.codes().iter().map(|&result| (result, code))));
+            changes.sort_unstable();
             pairs = pairs.into_iter().flat_map(|pair| sources(pair, &changes)).collect();
         }
         for (key, value) in step.phrases() {
-            let by_character =
-                key.iter().flat_map(|&code| step.single(code).map_or(vec![code], |value| value.codes().into()));
-            let by_character: Vec<u32> = by_character.filter(|&code| code != BOUNDARY).collect();
-            let by_phrase: Vec<u32> = value.codes().iter().copied().filter(|&code| code != BOUNDARY).collect();
-            if by_phrase != by_character {
-                pairs.push(trigger_pair(&key, by_phrase.iter().zip(&by_character).take_while(|(a, b)| a == b).count()));
+            by_character.clear();
+            for code in &key {
+                by_character.extend_from_slice(step.single(*code).as_ref().map_or(&[*code][..], Value::codes));
+            }
+            let [by_phrase, by_character] =
+                [value.codes(), &by_character].map(|codes| codes.iter().filter(|&&code| code != BOUNDARY));
+            if by_phrase.clone().ne(by_character.clone()) {
+                pairs.push(trigger_pair(&key, by_phrase.zip(by_character).take_while(|(a, b)| a == b).count()));
             }
         }
     }
@@ -29,11 +30,12 @@ pub fn pairs(user: Option<&Trie>, steps: &[&Trie]) -> Vec<[char; 2]> {
     pairs
 }
 
-/// The pairs that may hold `pair` after `changes`.
-fn sources(pair: [char; 2], changes: &[(char, Vec<u32>)]) -> Vec<[char; 2]> {
+/// The pairs that may hold `pair` after `changes`, which are sorted results with their sources.
+fn sources(pair: [char; 2], changes: &[(u32, u32)]) -> Vec<[char; 2]> {
     let [firsts, seconds] = pair.map(|ch| {
-        let becoming = changes.iter().filter(|(_, value)| value.contains(&ch.into())).map(|&(source, _)| source);
-        becoming.chain([ch]).collect::<Vec<_>>()
+        let from = &changes[changes.partition_point(|change| change.0 < ch.into())..];
+        let becoming = from.iter().take_while(|change| change.0 == u32::from(ch));
+        becoming.filter_map(|change| char::from_u32(change.1)).chain([ch]).collect::<Vec<_>>()
     });
     firsts.iter().flat_map(|&first| seconds.iter().map(move |&second| [first, second])).collect()
 }

@@ -2,7 +2,7 @@
 
 mod trie;
 
-pub use trie::{NOT_A_CHAR, Trie};
+pub use trie::{NOT_A_CHAR, Trie, Value};
 
 use hanpipe_stage::Setup;
 use nom::branch::alt;

@@ -128,7 +128,7 @@ impl Trie {
         (NOT_A_CHAR + slot as u32, node)
     }
 
-    #[inline]
+    #[inline(always)]
     fn first(&self, code: u32) -> (u32, Node) {
         match code {
             0..0x10000 => {
@@ -183,7 +183,8 @@ impl Trie {
         let edges = self.edges.as_chunks::<4>().0;
         edges.iter().filter(|edge| edge[0] != ROOT).filter_map(|&[mut parent, code, value, _]| {
             let value = self.value(value)?;
-            let mut key = vec![code - 1];
+            let mut key = Vec::with_capacity(8);
+            key.push(code - 1);
             while (NOT_A_CHAR..ROOT).contains(&parent) {
                 let edge = edges[(parent - NOT_A_CHAR) as usize];
                 key.push(edge[1] - 1);
