@@ -1,5 +1,6 @@
 //! A quick look at which mistakes could have made a text, so that good text is not searched.
 
+use super::atoms::is_usual;
 use super::mistakes::{BIG5_AS_GBK, LEGACY_AS_WESTERN, MISTAKES, Mistake};
 use super::unread::Unreader;
 use crate::non_ascii;
@@ -28,11 +29,10 @@ const WESTERN: u8 = 4;
 const LOWER_CASE: u8 = 8;
 const CONTROL: u8 = 16;
 const RUIN: u8 = 32;
-const UNCOMMON: u8 = 64;
 
 /// A character that costs this many bits is rare in every language.
 const RARE: f32 = 15.5;
-/// Hanzi that both cost less than this are too likely as they are for a repair to gain.
+/// A hanzi that costs less than this is no sign of mojibake, which always has rarer ones too.
 const COMMON: f32 = 13.0;
 /// Big5 read as GBK has a character that is this much likelier as Big5, and a stretch that is this much so.
 const BIG5_CHARACTER: i8 = 7;
@@ -42,10 +42,6 @@ fn cost_alone(ch: char, mut scorer: Scorer) -> f32 {
     scorer.skip_to(if Kind::of(ch) == Kind::Katakana { 'ヸ' } else { ' ' });
     scorer.push(ch);
     scorer.cost()
-}
-
-fn is_common_hanzi(ch: char, cost: f32) -> bool {
-    cost < COMMON && Kind::of(ch) == Kind::Han
 }
 
 impl Traits {
@@ -83,7 +79,6 @@ impl Traits {
             (LOWER_CASE, Kind::of(ch) == Kind::LatinLower),
             (CONTROL, ch.is_control()),
             (RUIN, is_ruin),
-            (UNCOMMON, !is_common_hanzi(ch, cost)),
             (TRIGGER, is_western || is_ruin || traits.as_big5 >= BIG5_CHARACTER),
         ] {
             traits.flags |= if holds { flag } else { 0 };
@@ -105,12 +100,13 @@ impl Traits {
             [0, 0x80..=0xBF] | [0x80..=0xBF, _] => self.follows |= bit,
             [0, 0xC2..=0xF4] | [0xE0..=0xF4, 0x80..=0xBF] => {
                 self.leads |= bit;
-                self.flags |= if is_common_hanzi(ch, cost) { 0 } else { TRIGGER };
+                self.flags |= if cost < COMMON && Kind::of(ch) == Kind::Han { 0 } else { TRIGGER };
             }
             [row @ 0xC2..=0xDF, 0x80..=0xBF] => {
                 (self.leads, self.weakly) = (self.leads | bit, self.weakly | bit);
-                // These rows hold the usual accented letters, and Cyrillic.
-                let is_telling = cost >= RARE || (matches!(row, 0xC3 | 0xD0 | 0xD1) && cost >= RARE - 3.0);
+                // Row C3 holds the usual accented letters.
+                let was_usual = Encoding::UTF_8.decode_one(&code.to_be_bytes()).is_some_and(|was| is_usual(was.ch));
+                let is_telling = was_usual && cost >= RARE - if row == 0xC3 { 3.0 } else { 0.0 };
                 self.flags |= if is_telling { TRIGGER } else { 0 };
             }
             _ => {}
@@ -141,9 +137,9 @@ impl Signs {
                 (before_that, previous) =
                     (if at == previous_end + 1 { previous } else { Traits::default() }, Traits::default());
             }
-            let is_unlikely = (previous.flags | traits.flags) & UNCOMMON != 0;
-            mistakes |= previous.leads & !previous.weakly & traits.follows & if is_unlikely { !0 } else { 0 }
-                | before_that.weakly & previous.weakly & traits.weakly;
+            mistakes |=
+                previous.leads & !previous.weakly & traits.follows & if previous.flags & TRIGGER != 0 { !0 } else { 0 }
+                    | before_that.weakly & previous.weakly & traits.weakly;
             if traits.leads != 0 {
                 let (before, after) = (at.checked_sub(1).map(|at| bytes[at]), bytes.get(end).copied());
                 let beside_letter = [before, after].iter().flatten().any(u8::is_ascii_alphabetic);

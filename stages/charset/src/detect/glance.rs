@@ -5,6 +5,7 @@ use super::{Detector, Set};
 use crate::Encoding;
 use crate::catalog::LANES;
 use crate::runs::{ascii_len, len_before, marked, real_leads};
+use std::ops::Range;
 
 // All in quarter bits.
 /// A lane this far behind the best is out, whatever the other lines say.
@@ -94,6 +95,15 @@ impl Detector {
         })
     }
 
+    /// Whether `run` of `line` is long enough to tell, and is fluent in `encoding` and no better in another.
+    pub(super) fn is_plainly(&self, encoding: Encoding, line: &[u8], run: &Range<usize>) -> bool {
+        let mut totals = Totals::new(&self.unused_lanes);
+        !add_up(line, run.end, run.start, true, &mut totals)
+            && totals.pairs >= 4
+            && totals.best <= FLUENT * totals.pairs
+            && self.in_lanes(totals.within(1)).contains(encoding)
+    }
+
     #[inline]
     fn in_lanes(&self, mut lanes: u32) -> Set {
         let mut encodings = Set::EMPTY;
@@ -106,7 +116,7 @@ impl Detector {
 }
 
 /// Adds the pairs of a line to `totals`, but for runs that are surely UTF-8. Returns whether any run may be UTF-8.
-#[inline]
+#[inline(always)]
 fn add_up(bytes: &[u8], len: usize, mut at: usize, allow_utf8: bool, totals: &mut Totals) -> bool {
     let (line, mut has_utf8, mut padded) = (&bytes[..len], false, [0; 64]);
     while at < len {

@@ -93,7 +93,13 @@ impl Unclear {
         }
     }
 
-    fn decide(&self, line: &[u8], prior: &Prior, neighbours: [Option<Encoding>; 2]) -> (Reading, f32) {
+    fn decide(
+        &self,
+        detector: &Detector,
+        line: &[u8],
+        prior: &Prior,
+        neighbours: [Option<Encoding>; 2],
+    ) -> (Reading, f32) {
         let (best, confidence) = prior.choose(&self.scores, neighbours);
         let all_runs_are_utf8 = best.encoding == Encoding::UTF_8 && !best.damaged;
         if !self.doubt.may_mix || all_runs_are_utf8 {
@@ -104,7 +110,7 @@ impl Unclear {
         let is_rival = |other: &Encoding| *other == Encoding::UTF_8 || self.doubt.run_winners.contains(*other);
         let others: Vec<_> =
             self.doubt.shortlist.into_iter().filter(is_rival).map(|other| (other, against(other))).collect();
-        (pick_by_run(line, best.encoding, &others), confidence)
+        (pick_by_run(detector, line, best.encoding, &others), confidence)
     }
 }
 
@@ -117,7 +123,7 @@ impl Detector {
             Some(Glance::Clear(encoding)) => (Reading::Whole(encoding), 1.0),
             Some(Glance::Unclear(doubt)) => {
                 let scores = self.weigh(line, &doubt);
-                Unclear { index: 0, doubt, is_lone_byte: false, scores }.decide(line, &self.usual, [None; 2])
+                Unclear { index: 0, doubt, is_lone_byte: false, scores }.decide(self, line, &self.usual, [None; 2])
             }
         };
         Guess { line: 0..bytes.len(), reading, confidence }
@@ -198,7 +204,7 @@ impl Survey<'_> {
                 let distances = [line.index - first, last - line.index];
                 let neighbours = [0, 1].map(|side| neighbours[side].filter(|_| distances[side] < NEIGHBOURHOOD));
                 (guess.reading, guess.confidence) =
-                    line.decide(without_line_end(&self.block[guess.line.clone()]), &prior, neighbours);
+                    line.decide(self.detector, without_line_end(&self.block[guess.line.clone()]), &prior, neighbours);
             }
         }
         self.guesses

@@ -16,8 +16,6 @@ const MAX_RUN_LEN: usize = 1024;
 /// Bits for a change of encoding between two runs.
 const TO_OR_FROM_UTF8: f32 = 9.0;
 const BETWEEN_OTHERS: f32 = 26.0;
-/// A run of this many bytes, that costs less than this for each, is in no other encoding.
-const FLUENT: (usize, f32) = (16, 5.5);
 /// Extra bits for taking a run of one or two two-byte characters as UTF-8, in a line that is not.
 const SHORT_UTF8: f32 = 5.0;
 
@@ -241,19 +239,22 @@ fn cheapest_path(rows: &[&Row]) -> (f32, Vec<usize>) {
 }
 
 /// Picks for each run between `main` and the `others`, each with the bits that it adds to a run.
-pub(super) fn pick_by_run(line: &[u8], main: Encoding, others: &[(Encoding, f32)]) -> Reading {
+pub(super) fn pick_by_run(detector: &Detector, line: &[u8], main: Encoding, others: &[(Encoding, f32)]) -> Reading {
     let choices: Vec<_> =
         [(main, 0.0)].into_iter().chain(others.iter().copied().filter(|other| other.0 != main)).collect();
     let mut parts: Vec<(usize, Encoding)> = Vec::new();
-    let mut all_runs = runs(line).peekable();
+    // Of several runs in a row that are plainly in `main`, the first stands for all.
+    let (all_runs, mut was_plain) = (runs(line).map(|run| (detector.is_plainly(main, line, &run), run)), false);
+    let mut all_runs =
+        all_runs.filter(|&(is_plain, _)| !(std::mem::replace(&mut was_plain, is_plain) && is_plain)).peekable();
     while all_runs.peek().is_some() {
-        let runs: Vec<_> = all_runs.by_ref().take(MAX_RUNS).collect();
-        let mut rows = vec![Row::new(main, line, &runs, |_| Some(Budget::ENDLESS))];
+        let (plain, runs): (Vec<_>, Vec<_>) = all_runs.by_ref().take(MAX_RUNS).unzip();
+        let mut rows = vec![Row::new(main, line, &runs, |run| (!plain[run]).then_some(Budget::ENDLESS))];
+        rows[0].runs.iter_mut().zip(&plain).filter(|(_, is_plain)| **is_plain).for_each(|(run, _)| run.0 = 0.0);
         for &(other, _) in &choices[1..] {
             let row = Row::new(other, line, &runs, |run| {
-                let (bits, len) = (rows[0].runs[run].0, weighed_len(&runs[run]));
-                let is_fluent = len >= FLUENT.0 && bits < FLUENT.1 * len as f32;
-                (!is_fluent).then(|| Budget::beside(bits, len, 2.0 * BETWEEN_OTHERS))
+                (!plain[run])
+                    .then(|| Budget::beside(rows[0].runs[run].0, weighed_len(&runs[run]), 2.0 * BETWEEN_OTHERS))
             });
             rows.push(row);
         }
