@@ -44,12 +44,13 @@ def on_spark(bench: Bench, simplify: hanpipe.Pipeline, column: pandas.Series) ->
     spark = SparkSession.builder.master("local[2]").config("spark.ui.showConsoleProgress", "false").getOrCreate()
     path = bench.inputs.scratch / "column.parquet"
     column.to_frame("text").to_parquet(path, row_group_size=50_000)
-    frame, converters = spark.read.parquet(str(path)), {}
+    frame = spark.read.parquet(str(path))
+    converters: dict[str, Callable[[str], str]] = {}
 
     def with_opencc(text: str) -> str:
         if not converters:
             converters["t2s"] = opencc.OpenCC("t2s").convert
-        return str(converters["t2s"](text))
+        return converters["t2s"](text)
 
     def seconds(result: Column) -> float:
         save: Callable[[], None] = frame.select(result).write.format("noop").mode("overwrite").save

@@ -49,10 +49,12 @@ def folders(bench: Bench) -> None:
     for number in range(10_000):
         (scratch / "small" / f"{number}.log").write_bytes(b"".join(lines[number : number + 20]))
     out = scratch / "out"
+    zcat = 'zcat "$0"/* | iconv -f gbk -t utf-8 > "$1/all"'
+    loop = 'cd "$0"; for f in *; do iconv -f gbk -t utf-8 "$f" > "$1/$f"; done'
     for job, folder, output, peer, script in [
-        ("Ten .gz logs to one file", "packed", f"{out}/all", "`zcat` and iconv", 'zcat "$0"/* | iconv -f gbk -t utf-8 > "$1/all"'),
-        ("10,000 small files", "small", f"{out}/", "an iconv loop", 'cd "$0"; for f in *; do iconv -f gbk -t utf-8 "$f" > "$1/$f"; done'),
-    ]:  # fmt: skip
+        ("Ten .gz logs to one file", "packed", f"{out}/all", "`zcat` and iconv", zcat),
+        ("10,000 small files", "small", f"{out}/", "an iconv loop", loop),
+    ]:
         ours = [BINARY, "convert", "--quiet", "-f", "gbk", str(scratch / folder), "-o", output]
         times = []
         for args in (ours, ["sh", "-c", script, str(scratch / folder), str(out)]):

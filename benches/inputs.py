@@ -76,15 +76,19 @@ class Inputs:
             "long GBK lines": lambda: "".join(text() for _ in range(20_000)).encode("gbk"),
             "CSV": lambda: self.row(lambda cells: ",".join(cells[:-1]) + f',"{cells[-1]}"'),
             "TSV": lambda: self.row("\t".join),
-            "JSON lines": lambda: self.row(lambda row: json.dumps(dict(zip(keys, row, strict=True)), ensure_ascii=False)),
-            "mojibake": lambda: text().encode().decode(self.rng.choice(["gb18030", "latin-1"]), "replace").replace("\n", ""),
+            "JSON lines": lambda: self.row(
+                lambda row: json.dumps(dict(zip(keys, row, strict=True)), ensure_ascii=False)
+            ),
+            "mojibake": lambda: (
+                text().encode().decode(self.rng.choice(["gb18030", "latin-1"]), "replace").replace("\n", "")
+            ),
             "URLs": lambda: log("GET /s?q=" + quote(text()[:10], encoding=self.rng.choice(["utf-8", "gbk"]))),
             "escapes": lambda: log(str(text()[:10].encode(self.rng.choice(["utf-8", "gbk"])))),
             "entities": lambda: log(html.escape(f"<b>{text()[:10]}</b>").encode("ascii", "xmlcharrefreplace").decode()),
             "colours": lambda: log(f"\x1b[31m{text()[:20]}\x1b[0m\x07"),
             "full width": lambda: log(text()[:20]).translate(WIDE),
             "decomposed": lambda: log(unicodedata.normalize("NFD", text("western", "cp1252")[:60] + "é")),
-        }  # fmt: skip
+        }
 
     def file(self, name: str, size: int) -> Path:
         path = self.scratch / f"{name}-{size}.log"

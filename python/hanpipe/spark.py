@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import pyarrow
 import pyarrow.compute
 from pyspark.sql import Column, DataFrame, SparkSession
-from pyspark.sql.pandas.functions import arrow_udf
+from pyspark.sql.pandas.functions import ArrowUDFType, arrow_udf
 
 from . import Pipeline
 
@@ -29,7 +29,7 @@ def read_lines(spark: SparkSession, pipeline: Pipeline, *paths: str | os.PathLik
                 start = end
 
     # Without `lineSep`, Spark would also cut at a lone CR.
-    text = spark.read.text([os.fspath(path) for path in paths], lineSep="\n")
+    text = spark.read.text([os.fspath(path) for path in paths], lineSep="\n", recursiveFileLookup=True)
     raw = text.select(text["_metadata.file_path"].alias("file"), text["value"].cast("binary").alias("raw"))
     return raw.mapInArrow(clean, "file string, value string")
 
@@ -41,5 +41,4 @@ def process(column: Column | str, pipeline: Pipeline) -> Column:
         # Spark already runs a task on each core.
         return pipeline.decode_column(values, threads=1)
 
-    transformed: Column = arrow_udf(hanpipe, "string")(column)
-    return transformed
+    return arrow_udf(hanpipe, "string", ArrowUDFType.SCALAR)(column)

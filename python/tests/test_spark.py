@@ -27,12 +27,13 @@ def spark():
 def test_split_and_compressed_files_give_the_text_of_the_command(spark, tmp_path, examples, command):
     log = (examples / "mixed.log").read_bytes() + '{"a": "＂顯＂"}\r\nbar\r顯\n\n'.encode()
     (tmp_path / "large.log").write_bytes(log * 4000 + b"no line end")
-    (tmp_path / "small.log.gz").write_bytes(gzip.compress(log))
+    (tmp_path / "old").mkdir()
+    (tmp_path / "old/small.log.gz").write_bytes(gzip.compress(log))
     (tmp_path / "marked.csv").write_text("甲，乙,丙\n", "utf-8-sig")
     lines = hanpipe.spark.read_lines(spark, Pipeline.from_file(examples / "pipeline.toml"), tmp_path)
     assert lines.rdd.getNumPartitions() > 3
     rows = lines.collect()
-    for path in tmp_path.iterdir():
+    for path in tmp_path.rglob("*.*"):
         expected = command("run", examples / "pipeline.toml", path).replace("\r\n", "\n").removesuffix("\n")
         assert sorted(row.value for row in rows if row.file.endswith(path.name)) == sorted(expected.split("\n"))
 

@@ -83,6 +83,9 @@ impl<R: Read> Read for Stream<R> {
             io::ErrorKind::UnexpectedEof => {
                 io::Error::new(error.kind(), format!("the {name} data is truncated; get a whole copy"))
             }
+            kind if error.to_string().contains("too much memory") => {
+                io::Error::new(kind, "the zstd data needs a window over 128 MiB; pipe it in from `zstd -dc --long=31`")
+            }
             kind => io::Error::new(kind, format!("the {name} data is corrupt ({error}); get a good copy")),
         })
     }

@@ -130,8 +130,10 @@ fn columns<'a>(fields: &'a [Field], header: &[String]) -> Result<Vec<usize>, Vec
         match field {
             Field::Number(number) => columns.push(number.get() - 1),
             Field::Name(name) => {
-                let (wanted, before) = (name.trim().to_lowercase(), columns.len());
-                columns.extend((0..header.len()).filter(|&column| header[column].trim().to_lowercase() == wanted));
+                // R quotes the header of a TSV file too.
+                let bare = |name: &str| name.trim().trim_matches('"').to_lowercase();
+                let (wanted, before) = (bare(name), columns.len());
+                columns.extend((0..header.len()).filter(|&column| bare(&header[column]) == wanted));
                 missing.extend((columns.len() == before).then_some(name.as_str()));
             }
         }

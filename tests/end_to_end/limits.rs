@@ -20,6 +20,14 @@ fn a_small_archive_of_one_endless_line_is_refused() {
 }
 
 #[test]
+fn a_zstd_window_of_a_gigabyte_is_refused() {
+    let mut encoder = zstd::Encoder::new(Vec::new(), 1).unwrap();
+    encoder.window_log(30).unwrap();
+    std::io::Write::write_all(&mut encoder, b"line\n").unwrap();
+    capped(Sandbox::new().write("in", encoder.finish().unwrap()), "convert in").ends(1, &["window over 128 MiB"]);
+}
+
+#[test]
 fn json_may_nest_as_deep_as_its_record_is_long() {
     let (sandbox, nested) = (Sandbox::new(), |text| "[{\"a\":".repeat(1_000_000) + text + &"}]".repeat(1_000_000));
     sandbox.write("in.jsonl", nested("\"＂\""));

@@ -55,6 +55,11 @@ fn tsv_has_no_quoting() {
 }
 
 #[test]
+fn a_tsv_header_may_be_quoted() {
+    assert_eq!(fold("fields = ['b']", "t.tsv", "\"a\"\t\"b\"\n顯\t顯\n").text(), "\"a\"\t\"b\"\n顯\t显\n");
+}
+
+#[test]
 fn a_missing_column_is_named() {
     fold("fields = ['titel']", "t.csv", "id,title\n1,x\n")
         .ends(1, &["t.csv", "no column `titel`", "did you mean `title`?"]);
