@@ -92,6 +92,8 @@ proptest! {
 
     #[test]
     fn lines_keep_their_count(input in random::mixed_lines(), chain in chain()) {
+        // In UTF-16, which NULs may suggest, the byte 0A is not always a line feed.
+        prop_assume!(hanpipe_charset::utf16_32::recognise(&input).is_none());
         let feeds = |bytes: &[u8]| memchr::memchr_iter(b'\n', bytes).count();
         prop_assert_eq!(feeds(&KERNEL.run(&toml("", "", &chain, ""), &input).0), feeds(&input));
     }

@@ -237,12 +237,19 @@ fn score_atom(mistake: &Mistake, atom: &Atom, text: &[char], scorer: &mut Scorer
     }
 }
 
-/// Whether the spans of one mistake make so much valid UTF-8 of nearly all `text` that no other need be tried.
+/// Whether the spans of one mistake make so much valid UTF-8 of nearly all `text` that only a like one can gain more.
 fn leave_no_doubt(spans: &[Span], text: &str) -> bool {
     let foreign = |bytes: &[u8]| bytes.iter().filter(|byte| !byte.is_ascii()).count();
     let Some(first) = spans.first().filter(|span| span.mistake.written == Encoding::UTF_8) else { return false };
     let covered: usize = spans.iter().flat_map(|span| &span.pieces).map(|piece| piece.0.len()).sum();
     first.gain > DECISIVE.0 + DECISIVE.1 * covered as f32 && 10 * covered >= 9 * foreign(text.as_bytes())
+}
+
+/// Whether `mistake` also makes UTF-8 of all that `leader` does, as with windows-1250 and ISO-8859-2.
+fn may_rival(mistake: &Mistake, leader: &Mistake, text: &str) -> bool {
+    let (theirs, ours) = (Unreader::of(leader.read), Unreader::of(mistake.read));
+    let has_code = |ch| ours.code(ch).is_some() || theirs.code(ch).is_none();
+    mistake.written == Encoding::UTF_8 && !mistake.reads_pairs() && text.chars().all(has_code)
 }
 
 /// The spans to replace in one layer, in order. Where mistakes compete for a part, the one that gains most has it.
@@ -257,11 +264,12 @@ pub fn best_spans(text: &str, signs: Signs) -> Vec<Span> {
             let end = offsets[offsets.len() - 1];
             let limit = if end == text.len() { end } else { offsets[WINDOW - OVERLAP] };
             let signs = if at == 0 && end == text.len() { signs } else { Signs::of(&text[at..end]) };
+            let mut leader = None;
             for mistake in signs.mistakes() {
-                let earlier = spans.len();
-                search.run(mistake, &mut spans);
-                if leave_no_doubt(&spans[earlier..], &text[at..end]) {
-                    break;
+                if leader.is_none_or(|leader| may_rival(mistake, leader, &text[at..end])) {
+                    let earlier = spans.len();
+                    search.run(mistake, &mut spans);
+                    leader = leader.or(leave_no_doubt(&spans[earlier..], &text[at..end]).then_some(mistake));
                 }
             }
             limit

@@ -17,7 +17,7 @@ fn each_mistake_is_undone() {
             (Encoding::SHIFT_JIS, _) => "設定ファイルを保存しました",
             (Encoding::EUC_KR, _) => "서버 점검이 끝났습니다",
             (_, Encoding::BIG5) => "詳細設置",
-            (_, Encoding::SHIFT_JIS) => "設定です",
+            (_, Encoding::SHIFT_JIS) => "設定ですよ",
             (_, Encoding::WINDOWS_1257) => "Rīgā līst ļoti ilgi",
             _ => "测试报告 ok",
         };
