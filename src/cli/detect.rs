@@ -21,13 +21,7 @@ pub fn detect(args: &DetectArgs) -> Result<(), Error> {
 
 fn shares(pipeline: &Pipeline, found: Vec<Found>, as_json: bool) -> Result<Report, Error> {
     let control = Control::default();
-    let settings = Settings {
-        threads: thread_count(None),
-        counts_changes: false,
-        max_damaged: None,
-        rejects: None,
-        control: &control,
-    };
+    let settings = Settings::new(thread_count(None), &control);
     let lane = |found: Found| {
         let (inputs, sink) =
             (vec![found.into_input(Format::Lines, &control)], Box::new(WriterSink(io::sink(), "nowhere")));

@@ -89,3 +89,10 @@ pub struct Settings<'a> {
     pub rejects: Option<&'a RejectsFile>,
     pub control: &'a Control,
 }
+
+impl<'a> Settings<'a> {
+    /// For a run with no rejects file and no limit on damage.
+    pub fn new(threads: usize, control: &'a Control) -> Self {
+        Self { threads, counts_changes: false, max_damaged: None, rejects: None, control }
+    }
+}

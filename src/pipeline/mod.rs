@@ -99,13 +99,7 @@ impl Pipeline {
         output: impl Write + Send,
     ) -> Result<InputReport, Error> {
         let control = Control::default();
-        let settings = Settings {
-            threads: thread_count(threads),
-            counts_changes: false,
-            max_damaged: None,
-            rejects: None,
-            control: &control,
-        };
+        let settings = Settings::new(thread_count(threads), &control);
         let mut report = self.stream_with(&settings, input, output)?;
         report.error.take().map_or(Ok(report), Err)
     }

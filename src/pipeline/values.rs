@@ -49,6 +49,12 @@ impl Pipeline {
     }
 
     /// [`process`](Self::process) for each of `texts`. The first error has the position of its value as its line.
+    ///
+    /// ```
+    /// let pipeline = hanpipe::Pipeline::preset("search-index")?;
+    /// assert_eq!(pipeline.process_batch(["ＧＰＵ", "顯卡"])?, ["gpu", "显卡"]);
+    /// # Ok::<(), hanpipe::Error>(())
+    /// ```
     pub fn process_batch<'a>(&self, texts: impl IntoIterator<Item = &'a str>) -> Result<Vec<Cow<'a, str>>, Error> {
         let mut processor = self.processor();
         let process = |text: &'a str| {

@@ -37,7 +37,7 @@ impl Way {
 
     fn run(self, toml: &str, input: &[u8]) -> (Vec<u8>, InputReport) {
         let (Self { threads, counts_changes, .. }, control) = (self, Control::default());
-        let settings = Settings { threads, counts_changes, max_damaged: None, rejects: None, control: &control };
+        let settings = Settings { counts_changes, ..Settings::new(threads, &control) };
         let mut output = Vec::new();
         let report = self.build(toml).stream_with(&settings, ShortReads(input, self.read_size), &mut output).unwrap();
         (output, report)

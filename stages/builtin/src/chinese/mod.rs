@@ -143,23 +143,6 @@ fn run(step: &Trie, phrases: bool, codes: &mut Vec<u32>, spare: &mut Vec<u32>, r
     std::mem::swap(codes, spare);
 }
 
-/// Appends the codes that are characters, with no branch on which are, or on their lengths.
-fn push_codes(codes: &[u32], out: &mut String) {
-    let mut buffer = [0; 4 * 64];
-    for part in codes.chunks(64) {
-        let mut len = 0;
-        for code in part.iter().map(|code| code & !SETTLED) {
-            let tails =
-                (code << 24 & 0x3F00_0000 | code << 10 & 0x3F_0000 | code >> 4 & 0x3F00 | code >> 18) | 0x8080_8000;
-            let more = u32::from(code >= 0x80) + u32::from(code >= 0x800) + u32::from(code >= 0x1_0000);
-            let bytes = tails >> (8 * (3 - more)) | 0xF0E0_C000_u32.to_le_bytes()[more as usize] as u32;
-            buffer[len..len + 4].copy_from_slice(&if more == 0 { code } else { bytes }.to_le_bytes());
-            len += if code < NOT_A_CHAR { more as usize + 1 } else { 0 };
-        }
-        out.push_str(simdutf8::basic::from_utf8(&buffer[..len]).unwrap_or_default());
-    }
-}
-
 /// What a step makes of one character alone.
 fn single(step: &Trie, code: u32) -> u32 {
     step.single(code).and_then(|value| value.codes().iter().copied().find(|&code| code != BOUNDARY)).unwrap_or(code)
@@ -202,11 +185,10 @@ impl Stage for Converter {
         let (before, text) = text.split_at(start.saturating_sub(REACH));
         SCRATCH.with_borrow_mut(|[codes, spare]| {
             codes.clear();
-            codes.reserve(text.len());
-            text.chars().for_each(|ch| codes.push(ch.into()));
+            codes.extend(text.chars().map(u32::from));
             self.convert(codes, spare);
             out.push_str(before);
-            push_codes(codes, out);
+            out.extend(codes.iter().filter_map(|&code| char::from_u32(code & !SETTLED)));
             if codes.capacity().max(spare.capacity()) > KEPT_SCRATCH {
                 (*codes, *spare) = Default::default();
             }

@@ -211,8 +211,8 @@ impl Search {
     }
 }
 
-#[inline]
 /// `text` ends with the atom's first character.
+#[inline]
 fn score_atom(mistake: &Mistake, atom: &Atom, text: &[char], scorer: &mut Scorer) {
     scorer.add(atom.doubt);
     for &piece in &atom.pieces {

@@ -16,9 +16,10 @@ const AHEAD: i16 = 4 * 8;
 const NEAR: i16 = 4 * 3;
 /// Text costs less than this for each pair, with some slack; misaligned or misread bytes cost more.
 const FLUENT: usize = 4 * 13;
-const FLUENT_IF_LENIENT: usize = 4 * 23 / 2;
 const SLACK: usize = 4 * 8;
 const TOLERABLE: usize = 4 * 18;
+/// Misaligned GBK passes for fluent Thai or half-width kana, but real text in those lanes costs less than this.
+const FLUENT_IF_LENIENT: usize = 4 * 23 / 2;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Glance {
