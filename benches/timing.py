@@ -11,7 +11,7 @@ import hanpipe
 from inputs import ROOT, Inputs
 
 RELEASE = ROOT / "target" / "release"
-BINARY = os.environ.get("HANPIPE", str(RELEASE / "hanpipe"))
+BINARY = str(RELEASE / "hanpipe")
 
 
 def best(work: Callable[[], object]) -> float:
@@ -29,7 +29,7 @@ def command(*args: str | Path) -> float:
 
 
 def harness(*args: str | Path) -> float:
-    return float(subprocess.check_output([RELEASE / "harness", *args]))
+    return float(subprocess.check_output([ROOT / "benches/harness/target/release/harness", *args]))
 
 
 def speed(path: Path, seconds: float) -> float:
