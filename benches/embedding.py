@@ -15,6 +15,11 @@ import hanpipe.spark
 from timing import RELEASE, Bench, best, harness, heading, row
 
 
+def warm(work: Callable[[], object]) -> float:
+    """A first try would pay for fresh memory, and for the UTF-8 that Python then keeps with each str."""
+    return min(best(work), best(work))
+
+
 def compare(job: str, peer: str, count: int, ours: float, theirs: float) -> None:
     row(job, ours / count * 1e9, peer, theirs / count * 1e9, f"{theirs / ours:.2f}")
 
@@ -24,12 +29,12 @@ def embedding(bench: Bench) -> None:
     simplify, rows = hanpipe.Pipeline("simplify"), bench.size // 100
     texts = [(bench.inputs.text("zh-Hant", "cp950") * 40)[:40] for _ in range(rows)]
     ours, theirs = (
-        best(lambda: [simplify.process(text) for text in texts]),
-        best(lambda: [zhconv_rs.zhconv(text, "zh-Hans") for text in texts]),
+        warm(lambda: [simplify.process(text) for text in texts]),
+        warm(lambda: [zhconv_rs.zhconv(text, "zh-Hans") for text in texts]),
     )
     compare("`process`, 40 characters", "zhconv-rs", rows, ours, theirs)
     column, convert = pandas.Series(texts), opencc.OpenCC("t2s").convert
-    ours, theirs = best(lambda: simplify.process_column(column, threads=1)), best(lambda: column.map(convert))
+    ours, theirs = warm(lambda: simplify.process_column(column, threads=1)), warm(lambda: column.map(convert))
     compare(f"`process_column`, {rows:,} rows, one thread", "pandas `map` with OpenCC", rows, ours, theirs)
     log = bench.file("UTF-8 log")
     plugin = f"'plugin', path = '{next(RELEASE.glob('libmask_plugin.[sd][oy]*'))}'"
@@ -54,7 +59,7 @@ def on_spark(bench: Bench, simplify: hanpipe.Pipeline, column: pandas.Series) ->
 
     def seconds(result: Column) -> float:
         save: Callable[[], None] = frame.select(result).write.format("noop").mode("overwrite").save
-        return min(best(save) for _ in range(2))
+        return warm(save)
 
     ours, theirs = seconds(hanpipe.spark.process("text", simplify)), seconds(functions.udf(with_opencc)("text"))
     compare("`hanpipe.spark.process`, two cores", "a row UDF with OpenCC", len(column), ours, theirs)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import pyarrow
 import pyarrow.compute
 from pyspark.sql import Column, DataFrame, SparkSession
-from pyspark.sql.pandas.functions import ArrowUDFType, arrow_udf
+from pyspark.sql.pandas.functions import arrow_udf
 
 from . import Pipeline
 
@@ -41,4 +41,6 @@ def process(column: Column | str, pipeline: Pipeline) -> Column:
         # Spark already runs a task on each core.
         return pipeline.decode_column(values, threads=1)
 
-    return arrow_udf(hanpipe, "string", ArrowUDFType.SCALAR)(column)
+    # The stubs want the kind of UDF named, while Spark warns unless it comes from the type hints.
+    transformed: Column = arrow_udf(hanpipe, "string")(column)  # type: ignore[call-overload]
+    return transformed

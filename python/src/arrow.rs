@@ -96,6 +96,11 @@ impl Part {
         self.ends.push(value.map(|_| self.bytes.len()));
     }
 
+    pub fn append(&mut self, later: &Self) {
+        self.ends.extend(later.ends.iter().map(|end| end.map(|end| self.bytes.len() + end)));
+        self.bytes.extend_from_slice(&later.bytes);
+    }
+
     pub fn len(&self) -> usize {
         self.ends.len()
     }
@@ -106,35 +111,36 @@ impl Part {
 pub struct Column(ArrayRef);
 
 impl Column {
-    /// Joins `parts`. The offsets have 32 bits if those of `like` do, and are enough.
-    pub fn new(parts: Vec<Part>, is_text: bool, like: &DataType) -> PyResult<Self> {
+    /// `is_text` is only for a pipeline's strings. The offsets have 32 bits if those of `like` do, and are enough.
+    pub fn new(part: Part, is_text: bool, like: &DataType) -> Self {
         use arrow_array::types::{BinaryType, LargeBinaryType, LargeUtf8Type, Utf8Type};
-        let len: usize = parts.iter().map(|part| part.bytes.len()).sum();
-        let is_small = matches!(like, DataType::Utf8 | DataType::Binary) && i32::try_from(len).is_ok();
-        let array = match (is_text, is_small) {
-            (true, true) => join::<Utf8Type>(parts, len),
-            (true, false) => join::<LargeUtf8Type>(parts, len),
-            (false, true) => join::<BinaryType>(parts, len),
-            (false, false) => join::<LargeBinaryType>(parts, len),
-        };
-        array.map(Self).map_err(failure)
+        let is_small = matches!(like, DataType::Utf8 | DataType::Binary) && i32::try_from(part.bytes.len()).is_ok();
+        // SAFETY: a pipeline's strings are UTF-8, and the length has just been checked.
+        Self(unsafe {
+            match (is_text, is_small) {
+                (true, true) => into_array::<Utf8Type>(part),
+                (true, false) => into_array::<LargeUtf8Type>(part),
+                (false, true) => into_array::<BinaryType>(part),
+                (false, false) => into_array::<LargeBinaryType>(part),
+            }
+        })
     }
 }
 
-fn join<T: ByteArrayType>(parts: Vec<Part>, len: usize) -> Result<ArrayRef, ArrowError> {
-    let rows = parts.iter().map(Part::len).sum();
-    let (mut bytes, mut nulls) = (Vec::with_capacity(len), NullBufferBuilder::new(rows));
-    let (mut offsets, mut offset) = (Vec::with_capacity(rows + 1), T::Offset::default());
-    offsets.push(offset);
-    for part in parts {
-        for end in part.ends {
-            nulls.append(end.is_some());
-            offset = end.map_or(offset, |end| T::Offset::usize_as(bytes.len() + end));
-            offsets.push(offset);
-        }
-        bytes.extend_from_slice(&part.bytes);
-    }
-    Ok(Arc::new(GenericByteArray::<T>::try_new(OffsetBuffer::new(offsets.into()), bytes.into(), nulls.finish())?))
+/// # Safety
+/// If `T` is a string type, each value must be UTF-8; and its offsets must hold the part's length.
+unsafe fn into_array<T: ByteArrayType>(part: Part) -> ArrayRef {
+    let (mut nulls, mut offset) = (NullBufferBuilder::new(part.len()), T::Offset::default());
+    let mut offsets = vec![offset];
+    offsets.extend(part.ends.iter().map(|end| {
+        nulls.append(end.is_some());
+        offset = end.map_or(offset, T::Offset::usize_as);
+        offset
+    }));
+    // SAFETY: the caller's promise, and there is a null bit for each value. Checking would take a quarter of the time.
+    Arc::new(unsafe {
+        GenericByteArray::<T>::new_unchecked(OffsetBuffer::new(offsets.into()), part.bytes.into(), nulls.finish())
+    })
 }
 
 #[pymethods]

@@ -6,12 +6,13 @@ use crate::reader::as_utf8;
 use arrow_array::ArrayRef;
 use hanpipe::{Control, Error, Pipeline, Processor};
 use hanpipe_charset::utf16_32;
+use std::collections::BTreeMap;
 use std::io::Read;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
 
 /// Rows are evidence for each other within a task, so its size must not depend on threads or chunks.
-const TASK_ROWS: usize = 16 << 10;
+const TASK_ROWS: usize = 8 << 10;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Work {
@@ -41,23 +42,43 @@ pub fn process(
     work: Work,
     threads: usize,
     control: &Control,
-) -> Result<Vec<Part>, Error> {
+) -> Result<Part, Error> {
     let (tasks, next) = (tasks(chunks), AtomicUsize::new(0));
-    let results: Vec<_> = tasks.iter().map(|_| OnceLock::new()).collect();
+    let joined = Mutex::new(Joined::default());
     let worker = || {
         while !control.is_cancelled()
             && let number = next.fetch_add(1, Relaxed)
             && let Some(task) = tasks.get(number)
         {
             let result = process_task(pipeline.processor(), task, work, number * TASK_ROWS);
-            let _ = results[number].set(result.inspect_err(|_| control.cancel()));
+            joined.lock().unwrap_or_else(PoisonError::into_inner).add(number, result.inspect_err(|_| control.cancel()));
         }
     };
     std::thread::scope(|scope| {
         (1..threads.min(tasks.len())).for_each(|_| _ = scope.spawn(worker));
         worker();
     });
-    results.into_iter().map(|result| result.into_inner().unwrap_or(Err(Error::Cancelled))).collect()
+    let Joined { part, tasks: done, mut early } = joined.into_inner().unwrap_or_else(PoisonError::into_inner);
+    if done == tasks.len() { Ok(part) } else { early.remove(&done).unwrap_or(Err(Error::Cancelled)) }
+}
+
+/// The results of the first tasks. Each is appended as soon as it is due, so that the next task can reuse its memory.
+#[derive(Default)]
+struct Joined {
+    part: Part,
+    tasks: usize,
+    early: BTreeMap<usize, Result<Part, Error>>,
+}
+
+impl Joined {
+    fn add(&mut self, number: usize, result: Result<Part, Error>) {
+        self.early.insert(number, result);
+        while let Some(Ok(due)) = self.early.get(&self.tasks) {
+            self.part.append(due);
+            self.early.remove(&self.tasks);
+            self.tasks += 1;
+        }
+    }
 }
 
 /// A task's result so far.

@@ -59,8 +59,8 @@ impl Pipeline {
         }
         let work = if arrow::is_binary(&kind) { for_bytes } else { Work::TextToText };
         let run = |threads| {
-            let parts = columns::process(&self.inner, &chunks, work, threads, &control);
-            parts.map(|parts| Column::new(parts, work != Work::BytesToBytes, &kind))
+            let part = columns::process(&self.inner, &chunks, work, threads, &control);
+            part.map(|part| Column::new(part, work != Work::BytesToBytes, &kind))
         };
         let result = if chunks.iter().map(|chunk| chunk.len()).sum::<usize>() < 1000 {
             py.detach(|| run(1))
@@ -68,7 +68,7 @@ impl Pipeline {
             let threads = self.threads(threads).or_else(|| std::thread::available_parallelism().ok());
             interruptibly(py, &control, || run(threads.map_or(1, usize::from)))?
         };
-        py.import("hanpipe._adapters")?.call_method1("column_like", (column, self.check(py, result)??))
+        py.import("hanpipe._adapters")?.call_method1("column_like", (column, self.check(py, result)?))
     }
 }
 
@@ -163,7 +163,7 @@ impl Pipeline {
     fn _process_lines(&self, name: &str, lines: &Bound<PyAny>) -> PyResult<Column> {
         let (py, (kind, chunks)) = (lines.py(), arrow::import(lines)?);
         let part = py.detach(|| columns::process_lines(&self.inner, name, &chunks));
-        Column::new(vec![self.check(py, part)?], true, &kind)
+        Ok(Column::new(self.check(py, part)?, true, &kind))
     }
 
     /// Opens a file, which may be gzip or zstd, to read the pipeline's output: "r" as text, "rb" as bytes.
