@@ -36,6 +36,8 @@ def embedding(bench: Bench) -> None:
     column, convert = pandas.Series(texts), opencc.OpenCC("t2s").convert
     ours, theirs = warm(lambda: simplify.process_column(column, threads=1)), warm(lambda: column.map(convert))
     compare(f"`process_column`, {rows:,} rows, one thread", "pandas `map` with OpenCC", rows, ours, theirs)
+    ours = warm(lambda: simplify.process_column(column))
+    compare("The same on all cores, the default", "pandas `map` with OpenCC", rows, ours, theirs)
     log = bench.file("UTF-8 log")
     plugin = f"'plugin', path = '{next(RELEASE.glob('libmask_plugin.[sd][oy]*'))}'"
     ours, theirs = (harness("stream", bench.pipeline(stage), log) for stage in (plugin, "'mask'"))
@@ -59,7 +61,7 @@ def on_spark(bench: Bench, simplify: hanpipe.Pipeline, column: pandas.Series) ->
 
     def seconds(result: Column) -> float:
         save: Callable[[], None] = frame.select(result).write.format("noop").mode("overwrite").save
-        return warm(save)
+        return min(warm(save), warm(save))
 
     ours, theirs = seconds(hanpipe.spark.process("text", simplify)), seconds(functions.udf(with_opencc)("text"))
     compare("`hanpipe.spark.process`, two cores", "a row UDF with OpenCC", len(column), ours, theirs)
