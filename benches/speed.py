@@ -18,15 +18,17 @@ def draw(results: list[tuple[str, str, float]], path: Path) -> None:
 
     plot.rcParams.update({"svg.fonttype": "none", "font.size": 9})
     figure, axes = plot.subplots(figsize=(8, 0.22 * len(results) + 0.8), layout="constrained")
-    bars = axes.barh([job for job, _, _ in results], [ratio for _, _, ratio in results], color="#3b7ea1", log=True)
-    axes.bar_label(bars, [f"{ratio:.1f}× {peer}" for _, peer, ratio in results], padding=3)
+    for job, peer, ratio in results:
+        axes.barh(job, ratio - 1, left=1, color="#3b7ea1" if ratio >= 1 else "#c4622d")
+        axes.text(1.1 * max(ratio, 1), job, f"{ratio:.1f}× {peer}", verticalalignment="center")
+    axes.set_xscale("log")
     axes.axvline(1, color="black", linewidth=0.8)
     axes.set(
-        xlim=(0.5, 1000),
+        xlim=(min(0.5, *(ratio for _, _, ratio in results)) / 1.5, 1000),
         ylim=(len(results) - 0.4, -0.6),
         xlabel="Speed on one core, as a multiple of the fastest peer's",
     )
-    axes.set_xticks([1, 10, 100], ["1×", "10×", "100×"])
+    axes.set_xticks([0.1, 1, 10, 100], ["0.1×", "1×", "10×", "100×"])
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(path, metadata={"Date": None})
 
