@@ -1,6 +1,6 @@
 //! The `repair` stage.
 //!
-//! [`suspects`] says which mistakes could have made a text, [`search`] finds the spans that each would
+//! `suspects` says which mistakes could have made a text, `search` finds the spans that each would
 //! make likelier, and the best spans are replaced. That is one layer.
 
 mod atoms;
