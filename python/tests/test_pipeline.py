@@ -75,6 +75,8 @@ def test_detect():
 
 
 def test_ctrl_c_stops_a_run_and_other_threads_run_meanwhile(tmp_path):
+    # Python sets no handler in a background job, which starts with the signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     os.mkfifo(tmp_path / "in")
 
     def interrupt():
@@ -82,7 +84,7 @@ def test_ctrl_c_stops_a_run_and_other_threads_run_meanwhile(tmp_path):
         with open(tmp_path / "in", "wb", buffering=0) as pipe:
             pipe.write(b"line\n")
             os.kill(os.getpid(), signal.SIGINT)
-            stopped.wait()
+            stopped.wait(60)
 
     stopped = threading.Event()
     threading.Thread(target=interrupt, daemon=True).start()
