@@ -43,6 +43,12 @@ impl Value<'_> {
     }
 }
 
+/// 32 bits.
+#[inline(always)]
+fn hash_pair(first: u32, second: u32) -> u64 {
+    (u64::from(first) << 32 | u64::from(second)).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32
+}
+
 impl Trie {
     /// Of entries with the same key, the last wins. Keys are not empty.
     pub fn new(entries: &[(&str, Vec<u32>)]) -> Self {
@@ -97,7 +103,7 @@ impl Trie {
 
     #[inline(always)]
     fn start_bit(&self, first: u32, second: u32) -> (usize, u32) {
-        let hash = (u64::from(first) << 32 | u64::from(second)).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32;
+        let hash = hash_pair(first, second);
         ((hash >> 5) as usize & (self.starts.len() - 1), 1 << (hash % 32))
     }
 
@@ -113,8 +119,7 @@ impl Trie {
     #[inline]
     fn slot(&self, parent: u32, code: u32) -> usize {
         let edges = self.edges.as_chunks::<4>().0;
-        let hash = (u64::from(parent) << 32 | u64::from(code)).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32;
-        let mut slot = ((hash * edges.len() as u64) >> 32) as usize;
+        let mut slot = ((hash_pair(parent, code) * edges.len() as u64) >> 32) as usize;
         while edges[slot][1] != 0 && edges[slot][..2] != [parent, code + 1] {
             slot = if slot + 1 == edges.len() { 0 } else { slot + 1 };
         }

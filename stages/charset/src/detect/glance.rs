@@ -84,16 +84,10 @@ impl Detector {
         let shortlist = close | utf8 | run_winners | if is_sure { Set::EMPTY } else { self.in_lanes(MAIN_LANES) };
         let is_simple = !may_mix && self.without_lane.is_empty();
         let is_tolerable = is_simple && totals.best <= TOLERABLE * totals.pairs;
-        let favourites = if is_tolerable { self.in_lanes(totals.within(NEAR)) } else { Set::EMPTY };
+        let likeliest = self.in_lanes(totals.within(NEAR));
+        let favourites = if is_tolerable { likeliest } else { Set::EMPTY };
         let leader = self.in_lanes(totals.within(AHEAD)).only().filter(|_| is_simple && is_fluent);
-        Glance::Unclear(Doubt {
-            shortlist,
-            likeliest: self.in_lanes(totals.within(NEAR)),
-            favourites,
-            leader,
-            may_mix,
-            run_winners,
-        })
+        Glance::Unclear(Doubt { shortlist, likeliest, favourites, leader, may_mix, run_winners })
     }
 
     /// Whether `run` of `line` is long enough to tell, and is fluent in `encoding` and no better in another.
