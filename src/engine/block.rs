@@ -1,6 +1,6 @@
 //! Putting one block through the pipeline: on a kernel where that can do it, and on the record path where not.
 
-use crate::kernel::{Kernel, Progress, StopAt, TRACKED_STAGES, count_lines};
+use crate::kernel::{Kernel, Progress, StopAt, TRACKED_STAGES};
 use crate::plan::Plan;
 use crate::record::csv::line_end;
 use crate::record::{ASCII_READING, Layout, Record, Refusal, Shape, split_line_end};
@@ -9,6 +9,7 @@ use crate::{Error, RecordError};
 use hanpipe_builtin::encode::Newline;
 use hanpipe_charset::{Encoding, Family, Guess, Reading, utf16_32};
 use hanpipe_stage::{Context, Event, Reject};
+use hanpipe_vector::count_lines;
 use std::ops::Range;
 
 #[derive(Clone, Copy)]

@@ -1,117 +1,171 @@
-//! The table indexes of a stretch of codes, found a window at a time with no branch on their lengths.
+//! Finding the codes in a stretch of input that cannot simply be copied, with no branch on what the text holds.
 
 use super::codes::{self, Window};
-use super::vector::{ByteSet, Vector, WINDOW};
+use super::entry::Output;
+use hanpipe_vector::{ByteSet, Vector, WINDOW};
 use std::mem::MaybeUninit;
 
-const WINDOWS: usize = 8;
-/// A batch ends at a window that ends in this many plain bytes.
-const WORTH_COPYING: usize = 16;
+pub const WINDOWS: usize = 64;
+/// The most bytes that a batch's codes start in.
+pub const LONGEST_BATCH: usize = WINDOWS * WINDOW;
 /// This many indexes after the last can be read too. Their entry writes nothing.
 pub const PADDING: usize = 8;
+/// Vectors are read and written this far beyond a batch.
+const SLACK: usize = 2 * WINDOW;
+const ROOM: usize = LONGEST_BATCH + SLACK;
 
-/// Gives a window at any position up to an input's end.
-pub struct Windows<'a> {
-    input: &'a [u8],
-    /// From here on, windows come from a copy with zeros after it.
-    tail_start: usize,
-    tail: [u8; 2 * size_of::<Window>()],
+/// A bit for each byte of a window.
+#[derive(Clone, Copy)]
+pub struct Marks {
+    /// It is the first of a code in the batch.
+    pub starts: u64,
+    /// It is copied.
+    pub plain: u64,
 }
 
-impl<'a> Windows<'a> {
-    /// For positions before `limit`.
-    #[inline(always)]
-    pub fn new(input: &'a [u8], limit: usize) -> Self {
-        let mut windows = Self { input, tail_start: input.len().saturating_sub(size_of::<Window>()), tail: [0; _] };
-        if limit > windows.tail_start {
-            windows.tail[..input.len() - windows.tail_start].copy_from_slice(&input[windows.tail_start..]);
-        }
-        windows
-    }
-
-    /// # Safety
-    /// `at` must be at most the input's length.
-    #[inline(always)]
-    pub unsafe fn at(&self, at: usize) -> &Window {
-        // SAFETY: a window from there lies within the input or the tail.
-        unsafe {
-            &*if at < self.tail_start {
-                self.input.as_ptr().add(at)
-            } else {
-                self.tail.as_ptr().add(at - self.tail_start)
-            }
-            .cast()
-        }
-    }
-}
-
-#[inline(always)]
-pub fn bytes_of(window: &Window) -> &[u8; WINDOW] {
-    window.first_chunk().unwrap_or(&[0; WINDOW])
-}
-
-pub struct Batch {
-    indexes: [MaybeUninit<u16>; WINDOWS * WINDOW + PADDING],
-    /// A bit for where each code starts.
-    starts: [u64; WINDOWS],
-    base: usize,
+/// Codes that go through the table. All bytes between them are plain. Offsets count from the batch's start.
+pub struct Batch<'a> {
+    /// With slack after those that are marked.
+    bytes: &'a [u8],
+    marks: [MaybeUninit<Marks>; WINDOWS],
+    /// For each code: its offset, its place in the table, and what that has for it.
+    offsets: [MaybeUninit<u16>; ROOM],
+    indexes: [MaybeUninit<u16>; ROOM],
+    outputs: [MaybeUninit<Output>; ROOM],
     pub count: usize,
-    /// Where the last code ends.
-    pub end: usize,
-    /// How far [`position`](Self::position) has come: a window, and the number of the first code left in its bits.
-    sought: (usize, usize),
+    pub has_one_byte_codes: bool,
+    /// A bit for each window that is not all plain.
+    pub busy: u64,
+    /// Where its marks end, and where it does.
+    pub marked: usize,
+    pub len: usize,
+    /// Where the next batch starts: after `len` if the last code is longer than its first byte says.
+    pub next: usize,
 }
 
-impl Batch {
+/// Room for a copy of an input's end, which has no slack after it.
+pub type Padded = MaybeUninit<[u8; ROOM]>;
+
+impl<'a> Batch<'a> {
+    /// An empty batch for the first `len` bytes of `input`.
     #[inline(always)]
-    pub fn new() -> Self {
-        Self { indexes: [MaybeUninit::uninit(); _], starts: [0; _], base: 0, count: 0, end: 0, sought: (0, 0) }
+    pub fn new(input: &'a [u8], len: usize, padded: &'a mut Padded) -> Self {
+        assert!((1..=input.len().min(LONGEST_BATCH)).contains(&len));
+        // SAFETY: there is room for that length and the slack, the input is shorter, and all of it is written.
+        let bytes = input.get(..len + SLACK).unwrap_or_else(|| unsafe {
+            let copy = padded.as_mut_ptr().cast::<u8>();
+            copy.add(len).write_bytes(0, SLACK);
+            copy.copy_from_nonoverlapping(input.as_ptr(), input.len());
+            std::slice::from_raw_parts(copy, len + SLACK)
+        });
+        Self {
+            bytes,
+            marks: [const { MaybeUninit::uninit() }; _],
+            offsets: [const { MaybeUninit::uninit() }; _],
+            indexes: [const { MaybeUninit::uninit() }; _],
+            outputs: [const { MaybeUninit::uninit() }; _],
+            count: 0,
+            has_one_byte_codes: false,
+            busy: 0,
+            marked: len,
+            len: 0,
+            next: 0,
+        }
     }
 
-    /// Takes the codes from the start of `range` up to the last of `stops` before a plain stretch.
+    /// Takes the codes that start with one of `stops`. The last may end after the length that was asked for.
+    #[inline(always)]
+    pub fn fill<const SHAPE: u8>(&mut self, vector: impl Vector, stops: &ByteSet, lone_kana: u8) {
+        let len = self.bytes.len() - SLACK;
+        // SAFETY: with the slack, each window can be read; and there is room for a code at each position.
+        unsafe {
+            // The windows with codes are listed first, since a branch on each would often be mispredicted.
+            let (mut busy, mut previous) = (0_u64, 0);
+            for number in 0..len.div_ceil(WINDOW) {
+                let members = vector.members(self.bytes_at(number * WINDOW), stops);
+                self.marks.get_unchecked_mut(number).write(Marks { starts: members, plain: 0 });
+                // A second byte may be ASCII.
+                let spilt = if SHAPE == codes::DOUBLE { std::mem::replace(&mut previous, members) >> 63 } else { 0 };
+                busy |= u64::from(members | spilt != 0) << number;
+            }
+            let (mut count, mut carry, mut overhang, mut lone) = (0, 0, 0, 0);
+            self.busy = busy;
+            while busy != 0 {
+                let offset = busy.trailing_zeros() as usize * WINDOW;
+                busy &= busy - 1;
+                let members = self.marks(offset).starts;
+                let later = codes::later_bytes::<SHAPE>(vector, self.bytes_at(offset), lone_kana, &mut carry);
+                let mut starts = members & !later;
+                if let span @ ..=WINDOW = len - offset {
+                    starts &= u64::MAX >> (WINDOW - span);
+                    overhang = (later >> 1 >> (span - 1) | carry << (WINDOW - span)).trailing_ones();
+                }
+                self.marks[offset / WINDOW % WINDOWS].write(Marks { starts, plain: !(members | later) });
+                lone |= starts & !(later >> 1 | carry << 63);
+                let (mut indexes, mut offsets) = ([0; WINDOW], [0; WINDOW]);
+                codes::index_window::<SHAPE>(
+                    &*self.bytes.as_ptr().add(offset).cast::<Window>(),
+                    lone_kana,
+                    &mut indexes,
+                );
+                for (at, slot) in offsets.iter_mut().enumerate() {
+                    *slot = offset as u16 + at as u16;
+                }
+                vector.pack(&indexes, starts, self.indexes.as_mut_ptr().add(count).cast());
+                vector.pack(&offsets, starts, self.offsets.as_mut_ptr().add(count).cast());
+                count += starts.count_ones() as usize;
+            }
+            self.indexes[count..count + PADDING].fill(MaybeUninit::new(codes::nothing(SHAPE)));
+            (self.count, self.has_one_byte_codes) = (count, lone != 0);
+            self.len = len + overhang as usize;
+            self.next = self.len;
+        }
+    }
+
+    /// Ends the batch before the code `number`.
     ///
     /// # Safety
-    /// `range` must be in the input and not empty.
+    /// `number` must be less than `count`.
     #[inline(always)]
-    pub unsafe fn fill<const SHAPE: u8>(
-        &mut self,
-        vector: impl Vector,
-        windows: &Windows,
-        range: std::ops::Range<usize>,
-        stops: &ByteSet,
-        lone_kana: u8,
-    ) {
-        let (mut at, mut count, mut carry) = (range.start, 0, 0);
-        loop {
-            // SAFETY: each window starts in the range.
-            let (window, number, mut indexes) = (unsafe { windows.at(at) }, (at - range.start) / WINDOW, [0; WINDOW]);
-            let mut starts = codes::index_window::<SHAPE>(vector, window, lone_kana, &mut carry, &mut indexes);
-            let plain_at_end = (vector.members(bytes_of(window), stops) | 1).leading_zeros() as usize;
-            let is_last = plain_at_end >= WORTH_COPYING || number + 1 == WINDOWS || at + WINDOW >= range.end;
-            if is_last {
-                let span = (WINDOW - plain_at_end).min(range.end - at);
-                let later_starts = starts >> 1 >> (span - 1) | !carry << (WINDOW - span);
-                self.end = at + span + later_starts.trailing_zeros() as usize;
-                starts &= u64::MAX >> (WINDOW - span);
-            }
-            self.starts[number] = starts;
-            // SAFETY: there is room for every position's index.
-            unsafe { vector.pack(&indexes, starts, self.indexes.as_mut_ptr().add(count).cast()) };
-            (at, count) = (at + WINDOW, count + starts.count_ones() as usize);
-            if is_last {
-                self.indexes[count..count + PADDING].fill(MaybeUninit::new(codes::nothing(SHAPE)));
-                (self.base, self.count, self.sought) = (range.start, count, (0, 0));
-                return;
-            }
-        }
+    pub unsafe fn end_before<const SHAPE: u8>(&mut self, number: usize) {
+        // SAFETY: the caller's promise.
+        self.len = unsafe { self.offset(number) };
+        (self.count, self.next) = (number, self.len);
+        self.indexes[number..number + PADDING].fill(MaybeUninit::new(codes::nothing(SHAPE)));
     }
 
-    /// Leaves out the last code.
-    pub fn pop(&mut self, nothing: u16) {
-        let count = self.count - 1;
-        let starts = self.starts;
-        (self.end, self.starts, self.sought) = (self.position(count), starts, (0, 0));
-        (self.indexes[count], self.count) = (MaybeUninit::new(nothing), count);
+    /// Takes note that the code `number`, which was cut as a pair, has `len` bytes. Returns the number of the next.
+    ///
+    /// # Safety
+    /// `number` must be less than `count`.
+    #[inline(always)]
+    pub unsafe fn lengthen(&mut self, number: usize, len: usize) -> usize {
+        if len == 4 && number + 1 < self.count {
+            self.outputs[number + 1].write(0);
+            return number + 2;
+        }
+        // SAFETY: the caller's promise.
+        let offset = unsafe { self.offset(number) };
+        (self.count, self.len, self.next) = (number + 1, offset + 2, offset + len);
+        self.count
+    }
+
+    /// # Safety
+    /// `offset` must be at most `next`.
+    #[inline(always)]
+    pub unsafe fn bytes_at(&self, offset: usize) -> &[u8; WINDOW] {
+        // SAFETY: the slack covers it.
+        unsafe { &*self.bytes.as_ptr().add(offset).cast() }
+    }
+
+    /// Those of the window that starts at `offset`.
+    ///
+    /// # Safety
+    /// It must be a busy one.
+    #[inline(always)]
+    pub unsafe fn marks(&self, offset: usize) -> Marks {
+        // SAFETY: `fill` wrote those.
+        unsafe { self.marks.get_unchecked(offset / WINDOW).assume_init() }
     }
 
     /// # Safety
@@ -122,19 +176,27 @@ impl Batch {
         unsafe { self.indexes.get_unchecked(number).assume_init() }.into()
     }
 
-    /// Where a code starts in the input, or `end` for the one after the last. The numbers asked for never go down.
-    #[inline]
-    pub fn position(&mut self, number: usize) -> usize {
-        if number >= self.count {
-            return self.end;
-        }
-        let (window, first) = &mut self.sought;
-        while number - *first >= self.starts[*window].count_ones() as usize {
-            (*first, *window) = (*first + self.starts[*window].count_ones() as usize, *window + 1);
-        }
-        let starts = &mut self.starts[*window];
-        (*first..number).for_each(|_| *starts &= *starts - 1);
-        *first = number;
-        self.base + *window * WINDOW + starts.trailing_zeros() as usize
+    /// # Safety
+    /// `number` must be less than `count`.
+    #[inline(always)]
+    pub unsafe fn offset(&self, number: usize) -> usize {
+        // SAFETY: `fill` wrote those.
+        unsafe { self.offsets.get_unchecked(number).assume_init() }.into()
+    }
+
+    /// # Safety
+    /// As for [`index`](Self::index).
+    #[inline(always)]
+    pub unsafe fn set_output(&mut self, number: usize, output: Output) {
+        // SAFETY: there is room for those.
+        unsafe { self.outputs.get_unchecked_mut(number) }.write(output);
+    }
+
+    /// # Safety
+    /// Each code must have been given its output.
+    #[inline(always)]
+    pub unsafe fn outputs(&self) -> &[Output] {
+        // SAFETY: the caller's promise.
+        unsafe { std::slice::from_raw_parts(self.outputs.as_ptr().cast(), self.count) }
     }
 }

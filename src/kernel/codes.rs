@@ -1,7 +1,7 @@
 //! Where codes start, and their places in a table. Two codes never share a place, valid or not.
 
-use super::vector::{Vector, WINDOW};
 use hanpipe_charset::{Encoding, Family, real_leads};
+use hanpipe_vector::{Vector, WINDOW};
 
 /// A window, and the bytes that a code at its end may have beyond it.
 pub type Window = [u8; WINDOW + 2];
@@ -72,25 +72,26 @@ pub fn code_at(family: Family, bytes: &[u8]) -> Option<(usize, usize)> {
     })
 }
 
-/// Whether the code that `bytes` start with, or the one after an ASCII byte, has four bytes.
+/// Whether a window's `index` may be that of the start of a four-byte code.
 #[inline(always)]
-pub fn is_long_one_near(family: Family, bytes: &[u8]) -> bool {
-    let bytes = &bytes[usize::from(bytes.first().is_some_and(u8::is_ascii))..];
-    matches!((family, bytes), (Family::Gb, [0x81..=0xFE, b'0'..=b'9', ..]) | (Family::Utf8, [0xF0, ..]))
+pub fn is_long<const SHAPE: u8>(index: usize) -> bool {
+    if SHAPE == UTF8 { index == usize::from(INVALID_UTF8) } else { (index as u8).is_ascii_digit() }
 }
 
-/// [`code_at`] for every position of a window at once, without a branch. Returns a bit for each position
-/// where a code starts. `carry` has a bit for each position that a code of the window before covers.
+/// For each first byte, the length that a window takes its code to have.
+pub fn lens(family: Family) -> [u8; 256] {
+    std::array::from_fn(|lead| match shape(family) {
+        SINGLE => 1,
+        DOUBLE => 1 + u8::from(is_lead(lead as u8, lone_kana(family))),
+        _ => (lead as u8).leading_ones().max(1) as u8,
+    })
+}
+
+/// [`code_at`] for every position of a window at once, without a branch.
 ///
-/// An invalid or longer code gets an index whose entry is never fast. The bits after such a code may be wrong.
+/// An invalid or longer code gets an index whose entry is never fast.
 #[inline(always)]
-pub fn index_window<const SHAPE: u8>(
-    vector: impl Vector,
-    window: &Window,
-    lone_kana: u8,
-    carry: &mut u64,
-    indexes: &mut [u16; WINDOW],
-) -> u64 {
+pub fn index_window<const SHAPE: u8>(window: &Window, lone_kana: u8, indexes: &mut [u16; WINDOW]) {
     for (at, index) in indexes.iter_mut().enumerate() {
         let (a, b, c) = (u16::from(window[at]), u16::from(window[at + 1]), u16::from(window[at + 2]));
         *index = match SHAPE {
@@ -119,7 +120,13 @@ pub fn index_window<const SHAPE: u8>(
             }
         };
     }
-    let bytes = window.first_chunk().unwrap_or(&[0; WINDOW]);
+}
+
+/// A bit for each byte that is in a code and not its first. `carry` has those that reach in from the window before.
+///
+/// The bits after an invalid or three-byte legacy code may be wrong.
+#[inline(always)]
+pub fn later_bytes<const SHAPE: u8>(vector: impl Vector, bytes: &[u8; WINDOW], lone_kana: u8, carry: &mut u64) -> u64 {
     // The leads of codes with a second, a third and a fourth byte.
     let (two, three, four) = match SHAPE {
         SINGLE => (0, 0, 0),
@@ -128,5 +135,5 @@ pub fn index_window<const SHAPE: u8>(
         }
         _ => (vector.within(bytes, 0xC0, 0x40), vector.within(bytes, 0xE0, 0x20), vector.within(bytes, 0xF0, 0x10)),
     };
-    !(std::mem::replace(carry, two >> 63 | three >> 62 | four >> 61) | two << 1 | three << 2 | four << 3)
+    std::mem::replace(carry, two >> 63 | three >> 62 | four >> 61) | two << 1 | three << 2 | four << 3
 }

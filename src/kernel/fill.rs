@@ -1,6 +1,7 @@
 //! Working out a table entry, by running one code through the parts of the record path.
 
-use super::entry::{Entry, FILTER_BITS, LONGEST};
+use super::entry::{Entry, FILTER_BITS};
+use super::store::LONGEST;
 use super::{Kernel, TRACKED_STAGES};
 use crate::plan::Plan;
 use hanpipe_charset::Encoding;
@@ -93,7 +94,7 @@ impl Kernel {
     pub(super) fn fill(&self, plan: &Plan, index: usize, code: &[u8]) -> Entry {
         let entry = match code {
             // Stages never see a line end.
-            b"\n" | b"\r" if self.route.decodes => Entry::new(code, 0, 0, 0),
+            b"\n" | b"\r" if self.route.decodes => Entry::new(code[0].into(), false, 0, 0, 0),
             // Only the slow step knows whether it starts a line.
             b"{" if self.route.decodes => {
                 self.work_out(plan, index, code).filter(|entry| entry.is_fast()).map_or(Entry::RECORD, Entry::slowed)
@@ -143,20 +144,7 @@ impl Kernel {
         if ends | starts != 0 {
             self.roles[index].store(u64::from(starts_as) << 32 | u64::from(ends_as), Relaxed);
         }
-        let entry = Entry::new(&output, changed, ends, starts);
-        if output.len() <= 4 && !is_entity {
-            Some(entry)
-        } else {
-            Some(entry.stored_at(self.store(&output)?, is_entity))
-        }
-    }
-
-    fn store(&self, output: &[u8]) -> Option<u32> {
-        let place = self.stored.1.fetch_add(1, Relaxed);
-        let halves: [u64; 2] =
-            bytemuck::cast::<[u8; LONGEST], _>(std::array::from_fn(|index| output.get(index).copied().unwrap_or(0)));
-        self.stored.0.get(place as usize)?.iter().zip(halves).for_each(|(slot, half)| slot.store(half, Relaxed));
-        Some(place)
+        Some(Entry::new(self.store.output(&output, is_entity)?, output != code, changed, ends, starts))
     }
 
     fn output(&self, plan: &Plan, text: String) -> Option<Vec<u8>> {
@@ -171,6 +159,6 @@ impl Kernel {
                 (plan.encode.to.encode_held(&text, &mut bytes) == text.len()).then_some(bytes)?
             }
         };
-        (output.len() <= LONGEST).then_some(output)
+        Some(output)
     }
 }

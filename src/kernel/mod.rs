@@ -9,19 +9,18 @@ mod codes;
 mod entry;
 mod fill;
 mod run;
-mod vector;
+mod store;
+mod weave;
 
 pub use fill::{Route, Target};
-pub use vector::count_lines;
-#[cfg(test)]
-pub use vector::tests::on_each_vector;
 
 use crate::plan::Plan;
 use entry::Entry;
 use hanpipe_charset::Family;
+use hanpipe_vector::ByteSet;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU32, AtomicU64};
-use vector::ByteSet;
+use std::sync::atomic::AtomicU64;
+use store::Store;
 
 /// A kernel tells apart the changes of this many stages.
 pub const TRACKED_STAGES: usize = 8;
@@ -33,8 +32,9 @@ pub struct Kernel {
     route: Route,
     /// By [`codes::code_at`]'s index.
     entries: Box<[AtomicU64]>,
-    /// Outputs that do not fit in their entries or must be counted, and how many there are.
-    stored: (Box<[[AtomicU64; 2]]>, AtomicU32),
+    store: Store,
+    /// See [`codes::lens`].
+    lens: [u8; 256],
     /// For each entry, the characters that it is in a pair.
     roles: Box<[AtomicU64]>,
     pairs: fill::Pairs,
@@ -67,15 +67,23 @@ pub struct Progress {
 impl Kernel {
     pub fn new(plan: &Plan, route: Route) -> Self {
         let len = codes::table_len(route.source.family());
-        let stored =
-            (bytemuck::zeroed_slice_box(if route.stages.is_empty() { 1 } else { len.min(MOST_STORED) }), 0.into());
+        // Without stages, only NUL is stored.
+        let store = Store::with_room_for(if route.stages.is_empty() { 1 } else { len.min(MOST_STORED) });
         let pairs = fill::Pairs::new(plan, &route);
         let (entries, roles) = (
             new_table(len, route.source.family()),
             new_table(if pairs.is_empty() { 0 } else { len }, route.source.family()),
         );
-        let mut kernel =
-            Self { route, entries, stored, roles, pairs, stops: [ByteSet::default(); 2], is_useless: false };
+        let mut kernel = Self {
+            lens: codes::lens(route.source.family()),
+            route,
+            entries,
+            store,
+            roles,
+            pairs,
+            stops: [ByteSet::default(); 2],
+            is_useless: false,
+        };
         *kernel.entries[usize::from(codes::nothing(codes::shape(kernel.family())))].get_mut() = Entry::NOTHING.0;
         let ascii: Vec<Entry> = (0..0x80).map(|byte| kernel.fill(plan, byte.into(), &[byte])).collect();
         let stops = |byte: u8| ascii.get(usize::from(byte)).is_none_or(|entry| !entry.copies(byte));
@@ -120,7 +128,7 @@ impl Kernel {
     /// How many bytes at the start of `input` would just be copied.
     #[inline]
     pub fn copied_len(&self, input: &[u8], stop_at: StopAt) -> usize {
-        vector::len_before(input, &self.stops[usize::from(stop_at.json)])
+        hanpipe_vector::len_before(input, &self.stops[usize::from(stop_at.json)])
     }
 
     fn family(&self) -> Family {

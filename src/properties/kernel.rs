@@ -1,7 +1,7 @@
 //! The kernel gives what the record path gives, and what encoding_rs does.
 
 use super::{KERNEL, RECORD_PATH, Way, config, random};
-use crate::kernel::on_each_vector;
+use hanpipe_vector::on_each_vector;
 use proptest::prelude::*;
 
 proptest! {

@@ -1,4 +1,5 @@
 //! Testing many bytes at once, on whatever the processor has.
+#![allow(unsafe_code)]
 
 #[cfg(target_arch = "x86_64")]
 pub mod x86;
@@ -16,6 +17,7 @@ pub struct ByteSet {
 const HIGH_HALF_BITS: [u8; 16] = [1, 2, 4, 8, 16, 32, 64, 128, 0, 0, 0, 0, 0, 0, 0, 0];
 
 impl ByteSet {
+    /// The set with the ASCII bytes for which `has_ascii` holds.
     pub fn new(has_ascii: impl Fn(u8) -> bool) -> Self {
         Self {
             absent: std::array::from_fn(|low| {
@@ -30,6 +32,7 @@ impl ByteSet {
     }
 }
 
+/// How many bytes are tested at once.
 pub const WINDOW: usize = 64;
 
 /// For each set of eight positions, the shuffle that moves their indexes to the front.
@@ -69,6 +72,23 @@ pub trait Vector: Copy {
             };
             out = out.wrapping_add(set.count_ones() as usize);
         }
+    }
+
+    /// Writes the `plain` of `bytes`, and at each bit of `taken` the next four bytes of `outputs` (with `HALVES`, two),
+    /// all without zeros. Returns where that ends, or `None` if the processor has no quick way.
+    ///
+    /// # Safety
+    /// There must be that many outputs, and room for all with a window to spare.
+    #[inline(always)]
+    unsafe fn weave<const HALVES: bool>(
+        self,
+        _bytes: &[u8; WINDOW],
+        _plain: u64,
+        _taken: u64,
+        _outputs: &mut *const u8,
+        _out: *mut u8,
+    ) -> Option<*mut u8> {
+        None
     }
 }
 
@@ -112,36 +132,49 @@ impl Vector for Baseline {
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
 fn is_allowed(_name: &str) -> bool {
-    #[cfg(test)]
-    return !tests::FORBIDDEN.get().contains(&_name);
-    #[cfg(not(test))]
+    #[cfg(any(test, feature = "testing"))]
+    return !FORBIDDEN.get().contains(&_name);
+    #[cfg(not(any(test, feature = "testing")))]
     true
 }
 
-/// Evaluates `$work` with `$vector` bound to the best [`Vector`] that the processor has.
+#[cfg(any(test, feature = "testing"))]
+thread_local!(static FORBIDDEN: std::cell::Cell<&'static [&'static str]> = const { std::cell::Cell::new(&[]) });
+
+/// Runs `test` on each kind of vector that the processor has.
+#[cfg(any(test, feature = "testing"))]
+pub fn on_each_vector(mut test: impl FnMut()) {
+    for forbidden in [&["Avx512", "Avx2"][..], &["Avx512"], &[]] {
+        FORBIDDEN.set(forbidden);
+        test();
+    }
+}
+
+/// Evaluates `$work` with `$vector` bound to the best [`Vector`] that the processor has. Only what is inlined
+/// into it is compiled for those instructions.
+#[macro_export]
 macro_rules! with_best_vector {
     ($vector:ident => $work:expr) => {
         'best: {
             #[cfg(target_arch = "x86_64")]
-            if let Some($vector) = $crate::kernel::vector::x86::Avx512::detect() {
+            if let Some($vector) = $crate::x86::Avx512::detect() {
                 break 'best $vector.run(
                     #[inline(always)]
                     || $work,
                 );
             }
             #[cfg(target_arch = "x86_64")]
-            if let Some($vector) = $crate::kernel::vector::x86::Avx2::detect() {
+            if let Some($vector) = $crate::x86::Avx2::detect() {
                 break 'best $vector.run(
                     #[inline(always)]
                     || $work,
                 );
             }
-            let $vector = $crate::kernel::vector::Baseline;
+            let $vector = $crate::Baseline;
             break 'best $work;
         }
     };
 }
-pub(super) use with_best_vector;
 
 /// The number of `bytes` before the first that is in `set`.
 pub fn len_before(bytes: &[u8], set: &ByteSet) -> usize {
@@ -177,18 +210,8 @@ pub fn count_lines(bytes: &[u8]) -> usize {
 }
 
 #[cfg(test)]
-pub mod tests {
+mod tests {
     use super::*;
-
-    thread_local!(pub static FORBIDDEN: std::cell::Cell<&'static [&'static str]> = const { std::cell::Cell::new(&[]) });
-
-    /// Runs `test` on each kind of vector that the processor has.
-    pub fn on_each_vector(mut test: impl FnMut()) {
-        for forbidden in [&["Avx512", "Avx2"][..], &["Avx512"], &[]] {
-            FORBIDDEN.set(forbidden);
-            test();
-        }
-    }
 
     #[test]
     fn every_vector_finds_every_byte_at_every_position() {

@@ -6,10 +6,12 @@ use std::sync::LazyLock;
 
 macro_rules! instruction_set {
     ($name:ident: $($feature:tt),*) => {
+        #[doc = concat!("Proof of", $(" `", $feature, "`"),*, ".")]
         #[derive(Clone, Copy)]
         pub struct $name(());
 
         impl $name {
+            /// `None` if the processor lacks them.
             #[inline]
             pub fn detect() -> Option<Self> {
                 static IS_THERE: LazyLock<bool> = LazyLock::new(|| $(is_x86_feature_detected!($feature))&&*);
@@ -133,5 +135,35 @@ impl Vector for Avx512 {
             _mm512_storeu_si512(out.cast(), low);
             _mm512_storeu_si512(out.add((chosen as u32).count_ones() as usize).cast(), high);
         }
+    }
+
+    #[inline(always)]
+    unsafe fn weave<const HALVES: bool>(
+        self,
+        bytes: &[u8; WINDOW],
+        plain: u64,
+        taken: u64,
+        outputs: &mut *const u8,
+        mut out: *mut u8,
+    ) -> Option<*mut u8> {
+        let width = if HALVES { 2 } else { 4 };
+        for part in 0..width {
+            let at = part * WINDOW / width;
+            let (bytes, plain, taken) = (bytes[at..].as_ptr(), (plain >> at) as u32, (taken >> at) as u32);
+            // SAFETY: `self` proves that the processor has AVX-512, and the caller gives the outputs and the room.
+            unsafe {
+                let (spread, used) = if HALVES {
+                    let spread = _mm512_maskz_cvtepu8_epi16(plain, _mm256_loadu_si256(bytes.cast()));
+                    (_mm512_mask_expandloadu_epi16(spread, taken, outputs.cast()), taken.count_ones())
+                } else {
+                    let spread = _mm512_maskz_cvtepu8_epi32(plain as u16, _mm_loadu_si128(bytes.cast()));
+                    (_mm512_mask_expandloadu_epi32(spread, taken as u16, outputs.cast()), (taken as u16).count_ones())
+                };
+                let kept = _mm512_test_epi8_mask(spread, spread);
+                _mm512_storeu_si512(out.cast(), _mm512_maskz_compress_epi8(kept, spread));
+                (*outputs, out) = (outputs.add(width * used as usize), out.add(kept.count_ones() as usize));
+            }
+        }
+        Some(out)
     }
 }
