@@ -227,19 +227,22 @@ impl<'p> Edit<'_, 'p> {
 #[inline]
 fn write_unquoted(text: &str, separators: &[u8], cx: &Context, out: &mut String) {
     const RESERVED_LEAD: u8 = 0xF4;
-    let mut done = 0;
-    if cx.has_raw_bytes() || text.bytes().fold(u8::MAX, u8::min) < b' ' {
-        for (at, byte) in text.bytes().enumerate().filter(|&(_, byte)| byte == RESERVED_LEAD || byte < b' ') {
-            let raw = text[at..].chars().next().and_then(|ch| cx.raw_byte(ch));
-            if raw.is_some() || separators.contains(&byte) {
-                out.push_str(&text[done..at]);
-                done = at + if raw.is_some() { 4 } else { 1 };
-                match raw {
-                    Some(raw) => write_raw_byte(raw, out),
-                    None => out.extend(byte.escape_ascii().map(char::from)),
-                }
+    let (bytes, mut done) = (text.as_bytes(), 0);
+    let mut escape = |at: usize| {
+        let raw = text[at..].chars().next().and_then(|ch| cx.raw_byte(ch));
+        if raw.is_some() || separators.contains(&bytes[at]) {
+            out.push_str(&text[done..at]);
+            done = at + if raw.is_some() { 4 } else { 1 };
+            match raw {
+                Some(raw) => write_raw_byte(raw, out),
+                None => out.extend(bytes[at].escape_ascii().map(char::from)),
             }
         }
+    };
+    if bytes.iter().fold(u8::MAX, |least, &byte| least.min(byte)) < b' ' {
+        (0..bytes.len()).filter(|&at| bytes[at] == RESERVED_LEAD || bytes[at] < b' ').for_each(escape);
+    } else if cx.has_raw_bytes() {
+        memchr::memchr_iter(RESERVED_LEAD, bytes).for_each(&mut escape);
     }
     out.push_str(&text[done..]);
 }

@@ -6,7 +6,7 @@ mod catalog;
 #[path = "src/model.rs"]
 mod model;
 
-use catalog::{CATALOG, DOUBLE_BYTE, Entry, Family, GB_LANES, LANES, Languages};
+use catalog::{CATALOG, DOUBLE_BYTE, Entry, Family, GB_LANES, LANES, LONG_CODE, Languages, NO_CODE};
 use model::{Kind, Scorer};
 
 /// What a pair costs in an encoding that does not have it.
@@ -17,9 +17,12 @@ fn main() -> std::io::Result<()> {
     let codes: Vec<u8> =
         DOUBLE_BYTE.iter().flat_map(|codec| pairs().flat_map(|pair| code(codec, pair).to_le_bytes())).collect();
     let lanes: Vec<u8> = pairs().flat_map(lane_costs).collect();
+    let pair_costs: Vec<u8> =
+        DOUBLE_BYTE.iter().flat_map(|codec| pairs().map(|pair| outline_cost(codec, pair))).collect();
     let folder = std::path::PathBuf::from(std::env::var_os("OUT_DIR").unwrap_or_default());
     println!("cargo::rerun-if-changed=build.rs");
     std::fs::write(folder.join("codes.bin"), codes)?;
+    std::fs::write(folder.join("pair_costs.bin"), pair_costs)?;
     std::fs::write(folder.join("lanes.bin"), lanes)
 }
 
@@ -35,12 +38,27 @@ fn code(codec: &'static encoding_rs::Encoding, pair: [u8; 2]) -> u16 {
     }
 }
 
+/// Quarter bits, if the pair is one code.
+fn outline_cost(codec: &'static encoding_rs::Encoding, pair: [u8; 2]) -> u8 {
+    let Some(entry) = CATALOG.iter().find(|entry| entry.codec == codec) else { return NO_CODE };
+    match (decode(codec, &pair).filter(|_| decode(codec, &pair[..1]).is_none()), entry.family, pair) {
+        (Some(text), ..) => ((text_cost(&text, own_languages(entry)) * 4.0) as u8).min(NO_CODE - 1),
+        (_, Family::Gb, [_, b'0'..=b'9']) | (_, Family::EucJp, [0x8F, _]) => LONG_CODE,
+        _ => NO_CODE,
+    }
+}
+
+/// A line pays for a foreign language once, so each of its pairs pays only a little.
+fn own_languages(entry: &Entry) -> Languages {
+    entry.languages.map(|bits| if bits == 0.0 { 0.0 } else { 2.0 })
+}
+
 /// Quarter bits in each lane. Encodings that share a lane give it the least of their costs.
 fn lane_costs(pair: [u8; 2]) -> [u8; LANES] {
     let mut lanes = [u8::MAX; LANES];
     for entry in &CATALOG {
         let Some((first_lane, _)) = entry.detected else { continue };
-        let own = [entry.languages.map(|bits| if bits == 0.0 { 0.0 } else { 2.0 })];
+        let own = [own_languages(entry)];
         let languages = if entry.family == Family::Gb { &GB_LANES[..] } else { &own };
         for (lane, &languages) in lanes[first_lane..].iter_mut().zip(languages) {
             *lane = (*lane).min((pair_cost(entry, languages, pair) * 4.0) as u8);

@@ -40,6 +40,10 @@ pub const LANES: usize = 16;
 pub const GB_LANES: [Languages; 3] =
     [[0.0, NEVER, NEVER, NEVER], [NEVER, 0.0, NEVER, NEVER], [NEVER, NEVER, 0.0, NEVER]];
 
+/// Among the costs of byte pairs: a pair that is not a code, and one that may start a longer code.
+pub const NO_CODE: u8 = 254;
+pub const LONG_CODE: u8 = 255;
+
 pub struct Entry {
     pub name: &'static str,
     pub family: Family,

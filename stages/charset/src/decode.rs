@@ -37,7 +37,9 @@ impl Code {
     #[inline]
     pub fn push_to(self, out: &mut String) {
         out.push(self.ch);
-        out.extend(self.mark);
+        if let Some(mark) = self.mark {
+            out.push(mark);
+        }
     }
 }
 
@@ -90,13 +92,7 @@ impl Encoding {
         match self.family() {
             Family::Iso2022Jp => iso2022::decode(line, out, invalid),
             Family::Utf8 | Family::SingleByte | Family::Wide => self.decode_aligned(line, out, invalid),
-            _ => {
-                let start = out.len();
-                if self.decode_valid(line, out) < line.len() {
-                    out.truncate(start);
-                    self.decode_damaged(line, out, invalid);
-                }
-            }
+            _ => self.decode_by_run(line, out, invalid),
         }
     }
 
@@ -109,17 +105,27 @@ impl Encoding {
             at = valid.map_or(0, str::len);
             out.push_str(valid.unwrap_or_default());
         }
-        while let Some(code) = self.decode_one(&bytes[at..]) {
+        loop {
+            if let Some(codes) = CODES.as_chunks::<{ 1 << 16 }>().0.get(self.family() as usize) {
+                while let Some(&pair @ [0x80..=0xFF, _]) = bytes[at..].first_chunk()
+                    && let code @ 0x800.. =
+                        u16::from_le_bytes(codes.as_chunks().0[usize::from(u16::from_be_bytes(pair) & 0x7FFF)])
+                    && let Some(ch) = char::from_u32(code.into())
+                {
+                    out.push(ch);
+                    at += 2;
+                }
+            }
+            let Some(code) = self.decode_one(&bytes[at..]) else { return at };
             if code.ch.is_ascii() && bytes.get(at + 1).is_some_and(u8::is_ascii) {
                 let ascii = &bytes[at..at + ascii_len(&bytes[at..])];
-                out.push_str(str::from_utf8(ascii).unwrap_or_default());
+                out.push_str(simdutf8::basic::from_utf8(ascii).unwrap_or_default());
                 at += ascii.len();
             } else {
                 code.push_to(out);
                 at += code.len;
             }
         }
-        at
     }
 
     /// For encodings in which a bad byte does not shift the characters after it.
@@ -143,7 +149,7 @@ impl Encoding {
         if self.family() == Family::Utf8 { cut() } else { 1 }
     }
 
-    fn decode_damaged(self, line: &[u8], out: &mut String, invalid: &mut OnInvalid) {
+    fn decode_by_run(self, line: &[u8], out: &mut String, invalid: &mut OnInvalid) {
         let mut done = 0;
         for run in runs(line) {
             self.decode_valid(&line[done..run.start], out);
@@ -151,9 +157,8 @@ impl Encoding {
             let start = out.len();
             if self.decode_valid(&line[run.clone()], out) < run.len() {
                 out.truncate(start);
-                let mut scorer = self.scorer();
-                scorer.skip_to(line[..run.start].last().map_or('\n', |&byte| byte.into()));
-                for stray in realign(self, &line[run.clone()], &mut scorer) {
+                let previous = line[..run.start].last().map_or('\n', |&byte| byte.into());
+                for stray in realign(self, &line[run.clone()], previous) {
                     self.decode_valid(&line[done..run.start + stray], out);
                     invalid(&line[run.start + stray..][..1], out);
                     done = run.start + stray + 1;

@@ -20,6 +20,7 @@ mod encode;
 mod encoding;
 mod iso2022;
 mod model;
+mod outline;
 mod realign;
 mod runs;
 pub mod utf16_32;

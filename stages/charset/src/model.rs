@@ -107,25 +107,24 @@ impl Character {
     }
 }
 
+/// The two slots that a pair may be in, and its check bits.
+#[inline(always)]
+fn bucket(first: u16, second: u16) -> (u32, u32) {
+    let hash = (u64::from(first) << 16 | u64::from(second)).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+    (u32::from_le_bytes(PAIRS.as_chunks().0[(hash >> 46) as usize]), (hash >> 35) as u32 & 0x7FF)
+}
+
 #[inline]
 fn pair_saving(first: u16, second: u16) -> f32 {
-    let hash = (u64::from(first) << 16 | u64::from(second)).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-    let bucket = u32::from_le_bytes(PAIRS.as_chunks().0[(hash >> 46) as usize]);
-    let check = (hash >> 35) as u32 & 0x7FF;
+    let (bucket, check) = bucket(first, second);
     let saving = |slot: u32| if slot >> 5 == check { slot & 31 } else { 0 };
     saving(bucket & 0xFFFF).max(saving(bucket >> 16)) as f32 * 0.5
 }
 
-#[inline]
-fn add_quarters<const N: usize>(sums: &mut [f32; N], costs: &[u8; N]) {
-    for (sum, &cost) in sums.iter_mut().zip(costs) {
-        *sum += f32::from(cost) * 0.25;
-    }
-}
-
-#[inline]
-fn least<const N: usize>(costs: &[f32; N]) -> f32 {
-    costs.iter().fold(f32::INFINITY, |least, &cost| if cost < least { cost } else { least })
+/// Brings what `second` after `first` takes into the cache, if they have no case.
+#[inline(always)]
+pub fn warm_up(first: char, second: char) {
+    std::hint::black_box((bucket(first as u16, second as u16).0, CHARACTERS[8 * usize::from(second as u16)]));
 }
 
 const SCRIPT_CHANGE: f32 = 6.0;
@@ -141,8 +140,8 @@ const REPEATED: [f32; 2] = [8.0, 1.0];
 #[derive(Clone, Copy, Debug)]
 pub struct Scorer {
     by_cjk_language: [f32; 4],
-    by_latin_group: [f32; 16],
-    best_latin_group: f32,
+    /// Quarter bits beyond what `shared` has paid for the best group.
+    by_latin_group: [u8; 16],
     shared: f32,
     previous: char,
     previous_lower: u16,
@@ -160,12 +159,9 @@ impl Default for Scorer {
 impl Scorer {
     #[inline]
     pub(crate) fn expecting(languages: Languages) -> Self {
-        let mut by_latin_group = [0.0; 16];
-        add_quarters(&mut by_latin_group, &ACCENTS.as_chunks().0[0]);
         Self {
             by_cjk_language: languages,
-            by_latin_group,
-            best_latin_group: 0.0,
+            by_latin_group: ACCENTS.as_chunks().0[0],
             shared: 0.0,
             previous: '\n',
             previous_lower: 0,
@@ -185,7 +181,8 @@ impl Scorer {
     /// The bits so far.
     #[inline]
     pub fn cost(&self) -> f32 {
-        self.shared + self.best_latin_group + least(&self.by_cjk_language)
+        let (least, [a, b, c, d]) = (|a: f32, b: f32| if a < b { a } else { b }, self.by_cjk_language);
+        self.shared + least(least(a, c), least(b, d))
     }
 
     /// Adds bits for something that is not a character, such as damage.
@@ -219,13 +216,26 @@ impl Scorer {
             bits += if self.script == 0 { entry } else { entry + SCRIPT_CHANGE };
             self.script = script;
         }
-        add_quarters(&mut self.by_cjk_language, &character.costs);
+        for (sum, &cost) in self.by_cjk_language.iter_mut().zip(&character.costs) {
+            *sum += f32::from(cost) * 0.25;
+        }
         if character.accent != 0 {
-            add_quarters(&mut self.by_latin_group, &ACCENTS.as_chunks().0[usize::from(character.accent)]);
-            self.best_latin_group = least(&self.by_latin_group);
+            bits += self.add_accent(character.accent);
         }
         self.shared += bits;
         (self.previous, self.previous_lower, self.previous_kind, self.repeats) = (ch, character.lower, kind, 0);
+    }
+
+    /// Returns what that costs in the group that is now best.
+    #[inline]
+    fn add_accent(&mut self, accent: u8) -> f32 {
+        let groups = &mut self.by_latin_group;
+        for (sum, &cost) in groups.iter_mut().zip(&ACCENTS.as_chunks::<16>().0[usize::from(accent)]) {
+            *sum = sum.saturating_add(cost);
+        }
+        let least = groups.iter().fold(u8::MAX, |least, &sum| least.min(sum));
+        groups.iter_mut().for_each(|sum| *sum -= least);
+        f32::from(least) * 0.25
     }
 
     #[inline]

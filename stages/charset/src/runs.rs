@@ -44,7 +44,7 @@ pub fn real_leads(may_lead: u64) -> u64 {
 
 /// A bit for each byte that `test` marks with its top bit.
 #[inline(always)]
-pub(crate) fn marked(window: &[u8; 64], test: impl Fn(u8x16) -> u8x16) -> u64 {
+fn marked(window: &[u8; 64], test: impl Fn(u8x16) -> u8x16) -> u64 {
     window
         .as_chunks()
         .0

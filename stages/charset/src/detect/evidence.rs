@@ -60,10 +60,10 @@ impl Evidence {
     }
 
     #[inline]
-    pub(super) fn add_clear(&mut self, encoding: Encoding) {
-        self.lines[encoding.index()] += 1.0;
-        self.clear[encoding.index()] += 1.0;
-        self.pages.add_unweighed(encoding);
+    pub(super) fn add_clear(&mut self, encoding: Encoding, lines: f32) {
+        self.lines[encoding.index()] += lines;
+        self.clear[encoding.index()] += lines;
+        self.pages.add_unweighed(encoding, lines);
         self.changes += f32::from(self.last.replace(encoding).is_some_and(|last| last != encoding));
     }
 
@@ -110,9 +110,9 @@ impl Evidence {
         self.lines.iter().sum()
     }
 
-    /// The encoding of nearly all lines, if there are enough to tell.
-    pub(super) fn dominant(&self) -> Option<Encoding> {
-        let most = 0.9 * (self.total() + 1.0);
+    /// The encoding that has more than `share` of all lines, if there are enough to tell.
+    pub(super) fn dominant(&self, share: f32) -> Option<Encoding> {
+        let most = share * (self.total() + 1.0);
         Encoding::all().find(|encoding| self.lines[encoding.index()] > most)
     }
 

@@ -2,11 +2,13 @@
 //! each byte pair holds all their costs, each in a lane of a vector. Costs are in quarter bits.
 
 use crate::catalog::LANES;
+use hanpipe_vector::WINDOW;
 use wide::{i16x8, u8x16};
 
 /// For each pair from 80 00 up.
 static COSTS: &[u8; LANES << 15] = include_bytes!(concat!(env!("OUT_DIR"), "/lanes.bin"));
 
+pub(super) const DOUBLE_BYTE_LANES: u32 = 0x7F;
 /// Those of the double-byte encodings and windows-1252.
 pub(super) const MAIN_LANES: u32 = 0xFF;
 /// Those of Shift_JIS and of other alphabets than Latin. They read single bytes, so a half character costs them nothing.
@@ -78,24 +80,31 @@ impl Totals {
 
     /// Adds the pairs that start at the bits of `leads`. If it `is_cut`, the last has no second byte.
     #[inline(always)]
-    pub fn add_part(&mut self, window: &[u8; 64], mut leads: u64, is_cut: bool) {
-        let mut part = self.unused;
+    pub fn add_part(&mut self, window: &[u8; WINDOW + 1], mut leads: u64, is_cut: bool) {
+        let (mut part, last) = (self.unused, 63 ^ (leads | 1).leading_zeros() as usize);
         self.pairs += leads.count_ones() as usize;
+        leads ^= u64::from(is_cut) << last;
         while leads != 0 {
-            let at = (leads.trailing_zeros() as usize).min(62);
+            let at = leads.trailing_zeros() as usize;
             leads &= leads - 1;
-            let trail = if is_cut && leads == 0 { b'\n' } else { window[at + 1] };
-            let row =
-                u8x16::from_array(COSTS.as_chunks().0[usize::from(u16::from_be_bytes([window[at], trail]) & 0x7FFF)]);
-            part = part.plus(Lanes(i16x8::from_u8x16_low(row), i16x8::from_u8x16_high(row)));
-            self.oddness = self.oddness.saturating_add(row).saturating_sub(u8x16::splat(USUAL));
-            self.worst_oddness = self.worst_oddness.max(self.oddness);
+            self.add_pair(*window[at..].first_chunk().unwrap_or(&[0; 2]), &mut part);
+        }
+        if is_cut {
+            self.add_pair([window[last], b'\n'], &mut part);
         }
         let (least, behind) = part.lead();
         self.worst_part = Lanes(self.worst_part.0.max(behind.0), self.worst_part.1.max(behind.1));
         self.part_winners |= behind.below(1);
         let (more, behind) = self.behind.plus(behind).lead();
         (self.best, self.behind) = (self.best + least + more, behind);
+    }
+
+    #[inline(always)]
+    fn add_pair(&mut self, pair: [u8; 2], part: &mut Lanes) {
+        let row = u8x16::from_array(COSTS.as_chunks().0[usize::from(u16::from_be_bytes(pair) & 0x7FFF)]);
+        *part = part.plus(Lanes(i16x8::from_u8x16_low(row), i16x8::from_u8x16_high(row)));
+        self.oddness = self.oddness.saturating_add(row).saturating_sub(u8x16::splat(USUAL));
+        self.worst_oddness = self.worst_oddness.max(self.oddness);
     }
 
     /// A bit for each lane that is less than `margin` behind the best.

@@ -6,6 +6,7 @@
 mod evidence;
 mod glance;
 mod lanes;
+mod lines;
 mod pages;
 mod set;
 mod survey;
@@ -32,8 +33,8 @@ const ASKED_FOR: f32 = 2.0;
 pub struct Detector {
     candidates: Set,
     prefer: Option<Encoding>,
-    /// The candidates that each lane of the first look stands for.
-    lanes: [Set; LANES],
+    /// For each four lanes of the first look, the candidates that each choice among them stands for.
+    lanes: [[Set; 16]; LANES / 4],
     /// The highest cost in each lane that has no candidate, and 0 in the others.
     unused_lanes: [i16; LANES],
     /// The candidates that the first look knows nothing of.
@@ -78,6 +79,10 @@ impl Detector {
         let total: f32 = shares.iter().sum();
         let shares = shares.map(|share| share / total);
         let unused_lanes = lanes.map(|lane| if lane.is_empty() { i16::MAX } else { 0 });
+        let chosen = |four: &[Set], choice: usize| {
+            (0..4).filter(|lane| choice >> lane & 1 != 0).fold(Set::EMPTY, |set, lane| set | four[lane])
+        };
+        let lanes = std::array::from_fn(|four| std::array::from_fn(|choice| chosen(&lanes[4 * four..], choice)));
         Self {
             candidates,
             prefer,
@@ -121,6 +126,7 @@ pub enum Reading {
 
 impl Reading {
     /// The encoding that the line counts towards: of several, the first that is not UTF-8.
+    #[inline]
     pub fn encoding(&self) -> Encoding {
         match self {
             Self::Whole(encoding) => *encoding,

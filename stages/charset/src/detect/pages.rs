@@ -29,8 +29,8 @@ pub(super) struct Pages(pub PerEncoding);
 
 impl Pages {
     #[inline]
-    pub fn add_unweighed(&mut self, encoding: Encoding) {
-        self.0[encoding.index()] += UNWEIGHED;
+    pub fn add_unweighed(&mut self, encoding: Encoding, lines: f32) {
+        self.0[encoding.index()] += UNWEIGHED * lines;
     }
 
     pub fn add(&mut self, scores: &[Score], weight: f32) {

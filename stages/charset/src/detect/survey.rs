@@ -2,16 +2,18 @@
 
 use super::evidence::Prior;
 use super::glance::{Doubt, Glance};
+use super::lines::{first_foreign, for_each_foreign};
 use super::weigh::pick_by_run;
-use super::{Detector, Evidence, Guess, Reading, Score};
-use crate::runs::{ascii_len, len_before};
-use crate::{Encoding, iso2022};
+use super::{Detector, Evidence, Guess, Reading, Score, Set};
+use crate::Encoding;
+use crate::runs::ascii_len;
 use std::ops::Range;
-use wide::u8x16;
 
 /// How many unclear lines of a block are weighed to see whether the rest need it, and how many serve as evidence.
 const FIRST_SAMPLE: usize = 24;
 const EVIDENCE_SAMPLE: usize = 512;
+/// The share of a block's lines that an encoding needs for each of [`Doubt::favourites`].
+const DOMINANCE: [f32; 2] = [0.9, 0.997];
 const SPARED_CONFIDENCE: f32 = 0.99;
 /// After this many clear lines in a row, a line that their encoding reads best by far needs no weighing.
 const STREAK: usize = 2;
@@ -26,7 +28,10 @@ pub struct Survey<'a> {
     block: &'a [u8],
     /// A guess for each line that is not plain ASCII. Those of unclear lines are placeholders.
     guesses: Vec<Guess>,
+    /// The positions in `guesses` of the unclear lines, with their favourites, until they are spared or weighed.
+    waiting: Vec<(usize, [Set; 2])>,
     unclear: Vec<Unclear>,
+    mended: Vec<u8>,
     /// The encoding of the last clear line, and how many in a row have had it.
     streak: (Encoding, usize),
 }
@@ -37,7 +42,6 @@ struct Unclear {
     doubt: Doubt,
     /// One byte outside any word is a letter or a sign in every page, so it is no evidence for other lines.
     is_lone_byte: bool,
-    /// Empty until the line is weighed.
     scores: Vec<Score>,
 }
 
@@ -46,37 +50,27 @@ fn without_line_end(line: &[u8]) -> &[u8] {
     line.strip_suffix(b"\r").unwrap_or(line)
 }
 
-/// The position of the first byte that is not ASCII, or that switches to Japanese in ISO-2022-JP.
-#[inline]
-fn first_foreign(bytes: &[u8]) -> Option<usize> {
-    let mut at = 0;
-    loop {
-        at += len_before(&bytes[at..], |vector| vector | vector.simd_eq(u8x16::splat(iso2022::ESCAPE)));
-        if *bytes.get(at)? != iso2022::ESCAPE || iso2022::starts_japanese(&bytes[at..]) {
-            return Some(at);
-        }
-        at += 1;
+/// Pushes to a list that has grown over `done` bytes of `len`. Growing by doubling would have the allocator give its
+/// memory back to the system after each block of short lines.
+#[inline(always)]
+fn push<T>(list: &mut Vec<T>, item: T, done: usize, len: usize) {
+    if list.len() == list.capacity() && list.len() >= 256 {
+        list.reserve((list.len() as f64 * 1.1 * (len - done) as f64 / done as f64) as usize);
     }
+    list.push(item);
 }
 
 impl Detector {
     /// Takes a first look at each line of `block`. This needs no other block, so blocks can be surveyed in parallel.
     pub fn survey<'a>(&'a self, block: &'a [u8]) -> Survey<'a> {
-        let mut survey =
-            Survey { detector: self, block, guesses: Vec::new(), unclear: Vec::new(), streak: (UNDECIDED, 0) };
-        let mut done = 0;
-        while let Some(first) = first_foreign(&block[done..]).map(|first| done + first) {
-            let start = memchr::memrchr(b'\n', &block[done..first]).map_or(done, |feed| done + feed + 1);
-            done = memchr::memchr(b'\n', &block[first..]).map_or(block.len(), |feed| first + feed + 1);
-            survey.add_line(start..done, first - start);
-        }
+        let mut survey = Survey::new(self, block);
+        for_each_foreign(block, |line, first| survey.add_line(line, first));
         survey.weighed()
     }
 
     /// Like [`survey`](Self::survey), where each of `values` is taken as one line, whatever line feeds it holds.
     pub fn survey_values<'a>(&'a self, block: &'a [u8], values: impl Iterator<Item = Range<usize>>) -> Survey<'a> {
-        let mut survey =
-            Survey { detector: self, block, guesses: Vec::new(), unclear: Vec::new(), streak: (UNDECIDED, 0) };
+        let mut survey = Survey::new(self, block);
         for value in values {
             if let Some(first) = first_foreign(&block[value.clone()]) {
                 survey.add_line(value, first);
@@ -87,10 +81,11 @@ impl Detector {
 }
 
 impl Unclear {
-    fn weigh(&mut self, detector: &Detector, line: &[u8]) {
-        if self.scores.is_empty() {
-            self.scores = detector.weigh(line, &self.doubt);
-        }
+    fn weigh(detector: &Detector, line: &[u8], index: usize, doubt: Doubt) -> Self {
+        let (before, from) = line.split_at(ascii_len(line));
+        let is_lone_byte =
+            from[1..].is_ascii() && !before.last().into_iter().chain(from.get(1)).any(u8::is_ascii_alphabetic);
+        Self { index, doubt, is_lone_byte, scores: detector.weigh(line, &doubt) }
     }
 
     fn decide(
@@ -122,8 +117,7 @@ impl Detector {
             None => (Reading::Whole(Encoding::ASCII), 1.0),
             Some(Glance::Clear(encoding)) => (Reading::Whole(encoding), 1.0),
             Some(Glance::Unclear(doubt)) => {
-                let scores = self.weigh(line, &doubt);
-                Unclear { index: 0, doubt, is_lone_byte: false, scores }.decide(self, line, &self.usual, [None; 2])
+                Unclear::weigh(self, line, 0, doubt).decide(self, line, &self.usual, [None; 2])
             }
         };
         Guess { line: 0..bytes.len(), reading, confidence }
@@ -137,48 +131,73 @@ impl Detector {
     }
 }
 
-impl Survey<'_> {
+impl<'a> Survey<'a> {
+    fn new(detector: &'a Detector, block: &'a [u8]) -> Self {
+        let (guesses, waiting, unclear, mended) = Default::default();
+        Self { detector, block, guesses, waiting, unclear, mended, streak: (UNDECIDED, 0) }
+    }
+
     #[inline]
     fn add_line(&mut self, line: Range<usize>, first_foreign: usize) {
-        let (len, (last, streak)) = (without_line_end(&self.block[line.clone()]).len(), self.streak);
-        let encoding = match self.detector.glance_from(&self.block[line.start..], len, first_foreign) {
+        let (text, (last, streak)) = (without_line_end(&self.block[line.clone()]), self.streak);
+        let encoding = match self.detector.glance_from(&self.block[line.start..], text.len(), first_foreign) {
             Glance::Clear(encoding) => {
                 self.streak = (encoding, if encoding == last { streak + 1 } else { 1 });
                 encoding
             }
             Glance::Unclear(doubt) if doubt.leader == Some(last) && streak >= STREAK => last,
+            Glance::Unclear(doubt)
+                if doubt
+                    .cost_if_cut
+                    .is_some_and(|cost| self.detector.is_cut_from(last, text, cost, &mut self.mended)) =>
+            {
+                last
+            }
             Glance::Unclear(doubt) => {
-                let (before, from) = self.block[line.clone()].split_at(first_foreign);
-                let is_lone_byte =
-                    from[1..].is_ascii() && !before.last().into_iter().chain(from.get(1)).any(u8::is_ascii_alphabetic);
-                self.unclear.push(Unclear { index: self.guesses.len(), doubt, is_lone_byte, scores: Vec::new() });
+                push(&mut self.waiting, (self.guesses.len(), doubt.favourites), line.end, self.block.len());
                 UNDECIDED
             }
         };
-        self.guesses.push(Guess { line, reading: Reading::Whole(encoding), confidence: 1.0 });
+        let done = line.end;
+        push(
+            &mut self.guesses,
+            Guess { line, reading: Reading::Whole(encoding), confidence: 1.0 },
+            done,
+            self.block.len(),
+        );
     }
 
     /// Weighs the unclear lines. If a sample shows the block to be nearly all in one encoding, those that lean to it are spared.
     fn weighed(mut self) -> Self {
-        if self.unclear.len() > 2 * FIRST_SAMPLE {
-            self.weigh_every(self.unclear.len() / FIRST_SAMPLE);
+        for (level, share) in DOMINANCE.into_iter().enumerate() {
+            if self.waiting.len() <= 2 * FIRST_SAMPLE {
+                break;
+            }
+            let sample: Vec<_> =
+                self.waiting.iter().step_by(self.waiting.len() / FIRST_SAMPLE).map(|line| self.weigh(line.0)).collect();
             let mut evidence = Evidence::default();
-            self.add_to(&mut evidence);
-            if let Some(dominant) = evidence.dominant() {
-                for line in self.unclear.extract_if(.., |line| line.doubt.favourites.contains(dominant)) {
-                    let guess = &mut self.guesses[line.index];
+            self.add_to(&mut evidence, &sample, self.waiting.len() as f32 / sample.len() as f32);
+            let Some(dominant) = evidence.dominant(share) else { break };
+            self.waiting.retain(|&(index, favourites)| {
+                let guess = &mut self.guesses[index];
+                if favourites[level].contains(dominant) {
                     (guess.reading, guess.confidence) = (Reading::Whole(dominant), SPARED_CONFIDENCE);
                 }
-            }
+                !favourites[level].contains(dominant)
+            });
         }
-        self.weigh_every(1);
+        self.unclear = self.waiting.iter().map(|line| self.weigh(line.0)).collect();
         self
     }
 
-    fn weigh_every(&mut self, step: usize) {
-        for line in self.unclear.iter_mut().step_by(step) {
-            line.weigh(self.detector, without_line_end(&self.block[self.guesses[line.index].line.clone()]));
-        }
+    /// Most unclear lines are spared, so their doubts are not kept, but found again.
+    fn weigh(&self, index: usize) -> Unclear {
+        let line = without_line_end(&self.block[self.guesses[index].line.clone()]);
+        let doubt = match self.detector.glance(line, line.len(), ascii_len(line)) {
+            Glance::Clear(encoding) => Doubt { shortlist: Set::of(encoding), ..Doubt::default() },
+            Glance::Unclear(doubt) => doubt,
+        };
+        Unclear::weigh(self.detector, line, index, doubt)
     }
 
     /// Returns a guess for each line that is not plain ASCII, in order.
@@ -187,7 +206,7 @@ impl Survey<'_> {
     /// for the next block.
     pub fn decide(mut self, evidence: &mut Evidence, hand_on: impl FnOnce(&Evidence)) -> Vec<Guess> {
         let mut previous = evidence.last();
-        self.add_to(evidence);
+        self.add_to(evidence, &self.unclear, 1.0);
         hand_on(evidence);
         if self.unclear.is_empty() {
             return self.guesses;
@@ -210,20 +229,22 @@ impl Survey<'_> {
         self.guesses
     }
 
-    fn add_to(&self, evidence: &mut Evidence) {
+    /// Each of `unclear` stands for `weight` lines.
+    fn add_to(&self, evidence: &mut Evidence, unclear: &[Unclear], weight: f32) {
         if self.guesses.is_empty() {
             return;
         }
         evidence.fade();
-        let settled =
-            self.guesses.iter().map(|guess| guess.reading.encoding()).filter(|&encoding| encoding != UNDECIDED);
-        settled.for_each(|encoding| evidence.add_clear(encoding));
-        let witnesses = self.unclear.iter().filter(|line| !line.is_lone_byte);
+        for same in self.guesses.chunk_by(|a, b| a.reading.encoding() == b.reading.encoding()) {
+            if same[0].reading.encoding() != UNDECIDED {
+                evidence.add_clear(same[0].reading.encoding(), same.len() as f32);
+            }
+        }
         let weighed: Vec<&[Score]> =
-            witnesses.clone().map(|line| &line.scores[..]).filter(|scores| !scores.is_empty()).collect();
+            unclear.iter().filter(|line| !line.is_lone_byte).map(|line| &line.scores[..]).collect();
         let mut sample: Vec<_> =
             weighed.iter().copied().step_by(weighed.len().div_ceil(EVIDENCE_SAMPLE).max(1)).collect();
-        let weight = witnesses.count() as f32 / sample.len() as f32;
+        let weight = weight * weighed.len() as f32 / sample.len() as f32;
         // A line that comes again, such as a rule, is no new evidence; and where lines come again, few were missed.
         let (drawn, key) =
             (sample.len(), |scores: &&[Score]| [scores[0], scores[scores.len() - 1]].map(|score| score.bits.to_bits()));

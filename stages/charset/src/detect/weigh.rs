@@ -86,7 +86,7 @@ fn weigh_whole(encoding: Encoding, line: &[u8], runs: &[Range<usize>], mut budge
         encoding,
         bits: scorer.cost(),
         damaged,
-        is_bare_utf8: encoding == Encoding::UTF_8 && !damaged && is_bare(line, runs),
+        is_bare_utf8: encoding == Encoding::UTF_8 && !damaged && runs.iter().all(|run| is_bare(line, run)),
     })
 }
 
@@ -100,7 +100,7 @@ fn read_run(encoding: Encoding, line: &[u8], run: &Range<usize>, scorer: &mut Sc
     let (len, mut at, mut damaged) = (weighed_len(run), 0, false);
     // This comes first, since the text after a half character may decode for long, and spend the budget.
     if !matches!(encoding.family(), Family::Utf8 | Family::SingleByte) && !decodes(encoding, bytes, len) {
-        likeliest_strays(encoding, &bytes[..len], scorer, budget)?;
+        likeliest_strays(encoding, &bytes[..len], 0..len, scorer, budget)?;
         (at, damaged) = (len, true);
     }
     while at < len {
@@ -156,11 +156,11 @@ fn damage_bits(encoding: Encoding, before: &[u8], invalid: &[u8], after: &[u8]) 
     }
 }
 
-/// Whether valid UTF-8 is only two-byte characters that no ASCII letter touches, as short GBK often is by chance.
-fn is_bare(line: &[u8], runs: &[Range<usize>]) -> bool {
-    let around = |run: &Range<usize>| &line[run.start.saturating_sub(1)..run.end];
+/// Whether a run of valid UTF-8 is only two-byte characters that no ASCII letter touches, as short GBK often is by chance.
+pub(super) fn is_bare(line: &[u8], run: &Range<usize>) -> bool {
+    let around = &line[run.start.saturating_sub(1)..run.end];
     let touches = |pair: &[u8]| pair[0].is_ascii() != pair[1].is_ascii() && pair.iter().any(u8::is_ascii_alphabetic);
-    runs.iter().map(around).all(|run| run.iter().all(|&byte| byte < 0xE0) && !run.windows(2).any(touches))
+    around.iter().all(|&byte| byte < 0xE0) && !around.windows(2).any(touches)
 }
 
 /// The score of each run of a line in one encoding, each on its own.
