@@ -78,6 +78,11 @@ pub enum KernelUse {
 /// Filling a kernel's table takes about as long as it saves on this many records.
 const RECORDS_TO_PAY: u32 = 2000;
 
+/// How many records `len` bytes of lines count for.
+fn worth_of(len: usize) -> u32 {
+    (len / 16).clamp(1, RECORDS_TO_PAY as usize) as u32
+}
+
 /// A kernel that is made once it has been asked for often enough.
 #[derive(Default)]
 struct Slot {
@@ -128,19 +133,22 @@ impl Plan {
     ) -> Option<&'a Kernel> {
         // UTF-16 and UTF-32 have been transcoded by now.
         let source = if source.family() == Family::Wide { Encoding::UTF_8 } else { source };
-        self.kernel(&slots.0[source.index()], worth, Route { source, decodes: true, stages, target })
+        self.kernel(
+            &slots.0[source.index()],
+            worth,
+            Route { source, decodes: true, has_line_ends: true, stages, target },
+        )
     }
 
     #[inline]
     fn kernel_over_text<'a>(&self, slot: &'a Slot, stages: Range<usize>, target: Target) -> Option<&'a Kernel> {
-        self.kernel(slot, 1, Route { source: Encoding::UTF_8, decodes: false, stages, target })
+        self.kernel(slot, 1, Route { source: Encoding::UTF_8, decodes: false, has_line_ends: false, stages, target })
     }
 
     /// The whole pipeline, for `len` bytes of plain lines in `source`.
     #[inline]
     pub fn line_kernel(&self, source: Encoding, len: usize) -> Option<&Kernel> {
-        let worth = (len / 16).clamp(1, RECORDS_TO_PAY as usize) as u32;
-        self.kernel_from(&self.kernels.lines, worth, source, 0..self.stages.len(), Target::Bytes)
+        self.kernel_from(&self.kernels.lines, worth_of(len), source, 0..self.stages.len(), Target::Bytes)
     }
 
     #[inline]
@@ -168,14 +176,13 @@ impl Plan {
 
     /// The parts of [`line_kernel`](Self::line_kernel) before and after one stage, for lines that trigger only that.
     #[inline]
-    pub fn kernels_around(&self, index: usize, source: Encoding) -> Option<(&Kernel, &Kernel)> {
-        let stage = &self.stages[index];
-        let before = stage.before.get_or_init(Box::default);
-        self.kernel_from(before, 1, source, 0..index, Target::Text).zip(self.kernel_over_text(
-            &stage.after,
-            index + 1..self.stages.len(),
-            Target::Bytes,
-        ))
+    pub fn kernels_around(&self, index: usize, source: Encoding, len: usize) -> Option<(&Kernel, &Kernel)> {
+        let (stage, stages) = (&self.stages[index], index + 1..self.stages.len());
+        let before =
+            self.kernel_from(stage.before.get_or_init(Box::default), worth_of(len), source, 0..index, Target::Text);
+        let rest =
+            Route { source: Encoding::UTF_8, decodes: false, has_line_ends: true, stages, target: Target::Bytes };
+        before.zip(self.kernel(&stage.after, worth_of(len), rest))
     }
 
     #[inline]

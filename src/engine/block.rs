@@ -1,9 +1,10 @@
 //! Putting one block through the pipeline: on a kernel where that can do it, and on the record path where not.
 
-use crate::kernel::{Kernel, Progress, StopAt, TRACKED_STAGES};
+use super::pace::Pace;
+use crate::kernel::{Kernel, StopAt, TRACKED_STAGES};
 use crate::plan::Plan;
 use crate::record::csv::line_end;
-use crate::record::{ASCII_READING, Layout, Record, Refusal, Shape, split_line_end};
+use crate::record::{ASCII_READING, Layout, Lines, Record, Refusal, Shape, split_line_end};
 use crate::report::Tally;
 use crate::{Error, RecordError};
 use hanpipe_builtin::encode::Newline;
@@ -79,6 +80,7 @@ impl Block<'_> {
             guesses: self.guesses,
             rows_to_skip: if self.is_first { self.layout.header_rows } else { 0 },
             lines: LineCounter::default(),
+            paces: [Pace::default(); _],
             processed: Processed { tally, ..Processed::default() },
         };
         let end = pass.run();
@@ -114,6 +116,7 @@ struct Pass<'a> {
     guesses: &'a [Guess],
     rows_to_skip: usize,
     lines: LineCounter,
+    paces: [Pace; Encoding::COUNT],
     processed: Processed,
 }
 
@@ -136,9 +139,8 @@ impl<'a> Pass<'a> {
                 (encoding, stretch_end) = self.stretch(at);
                 kernel = plan.line_kernel(encoding, stretch_end - at);
             }
-            let mut trigger = None;
             if let Some(kernel) = kernel.filter(|_| !is_by_record && at < stretch_end) {
-                (at, trigger) = self.many_on_kernel(kernel, at..stretch_end);
+                at = self.many_on_kernel(kernel, encoding, at..stretch_end);
                 if at == stretch_end {
                     continue;
                 }
@@ -147,7 +149,6 @@ impl<'a> Pass<'a> {
             self.processed.tally.records += 1;
             let kernel = kernel.filter(|_| is_by_record && is_well_formed && end <= stretch_end);
             if !kernel.is_some_and(|kernel| self.one_on_kernel(kernel, at..end))
-                && !trigger.is_some_and(|stage| self.around_stage(stage, encoding, at..end))
                 && !self.on_record_path(at..end, is_well_formed)
             {
                 return end;
@@ -177,57 +178,50 @@ impl<'a> Pass<'a> {
     }
 
     #[inline]
-    fn convert(&mut self, kernel: &Kernel, range: Range<usize>) -> Progress {
+    fn stop_at(&self) -> StopAt {
         let json = matches!(self.block.layout.shape, Shape::LinesOrJson) && !self.plan.stages.is_empty();
-        let stop_at = StopAt { json, entities: self.processed.tally.wants_entity_places() };
-        kernel.convert(self.plan, self.block.bytes, range, stop_at, self.out)
+        StopAt { json, entities: self.processed.tally.wants_entity_places() }
     }
 
-    /// Returns the start of the first line that the kernel could not finish, and the stage that it triggers.
-    fn many_on_kernel(&mut self, kernel: &Kernel, lines: Range<usize>) -> (usize, Option<usize>) {
-        let written = self.out.len();
-        let Progress { at: stop, mut entities, trigger, .. } = self.convert(kernel, lines.clone());
-        let mut done = stop;
-        if stop < lines.end {
-            // A line feed is written for a line feed, and for nothing else.
-            let line_start =
-                |bytes: &[u8], from: usize| memchr::memrchr(b'\n', &bytes[from..]).map_or(from, |feed| from + feed + 1);
-            let kept = line_start(self.out, written);
-            done = line_start(&self.block.bytes[..stop], lines.start);
-            if entities > 0 {
-                entities -= self.convert(kernel, done..stop).entities;
+    /// Returns the start of the first line that needs the record path.
+    fn many_on_kernel(&mut self, kernel: &Kernel, source: Encoding, lines: Range<usize>) -> usize {
+        let (plan, block, mut at) = (self.plan, self.block.bytes, lines.start);
+        while at < lines.end {
+            let progress = kernel.convert_lines(plan, block, at..lines.end, self.stop_at(), self.out);
+            self.processed.tally.add_entities(progress.entities);
+            let pace = &mut self.paces[source.index()];
+            let Some((stage, len)) =
+                progress.trigger.and_then(|stage| Some((stage, pace.after_trigger(&block[at..progress.at])?)))
+            else {
+                return progress.at;
+            };
+            at = progress.at;
+            let end = line_end(&block[..lines.end], lines.end.min(at + len), false).unwrap_or(lines.end);
+            let group = Lines { block, range: at..end, source, stop_at: self.stop_at() };
+            let (done, entities) = self.record.around_stage(plan, stage, group, self.out);
+            if done < end {
+                self.paces[source.index()].fell_short(done - at);
             }
-            self.out.truncate(kept);
+            if done == at {
+                break;
+            }
+            self.processed.tally.add_events(&self.record.chain.cx, || self.lines.line_of(block, done - 1));
+            self.processed.tally.add_entities(entities);
+            at = done;
         }
-        self.processed.tally.add_entities(entities);
-        (done, trigger)
-    }
-
-    #[inline]
-    fn around_stage(&mut self, stage: usize, encoding: Encoding, line: Range<usize>) -> bool {
-        let (body, line_end) = split_line_end(&self.block.bytes[line.clone()]);
-        let is_plain = memchr::memchr(b'\r', body).is_none() && !body.trim_ascii_start().starts_with(b"{");
-        self.record.start(false);
-        let is_done = is_plain
-            && self.record.around_stage(
-                self.plan,
-                stage,
-                encoding,
-                self.block.bytes,
-                line.start..line.start + body.len(),
-                self.out,
-            );
-        if is_done {
-            self.out.extend_from_slice(line_end);
-            self.processed.tally.add_events(&self.record.chain.cx, || self.lines.line_of(self.block.bytes, line.start));
-        }
-        is_done
+        at
     }
 
     #[inline]
     fn one_on_kernel(&mut self, kernel: &Kernel, record: Range<usize>) -> bool {
         let ((body, line_end), written) = (split_line_end(&self.block.bytes[record.clone()]), self.out.len());
-        let progress = self.convert(kernel, record.start..record.start + body.len());
+        let progress = kernel.convert(
+            self.plan,
+            self.block.bytes,
+            record.start..record.start + body.len(),
+            self.stop_at(),
+            self.out,
+        );
         if progress.at < record.start + body.len() {
             self.out.truncate(written);
             return false;

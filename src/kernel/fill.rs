@@ -1,12 +1,12 @@
 //! Working out a table entry, by running one code through the parts of the record path.
 
 use super::entry::{Entry, FILTER_BITS};
-use super::store::LONGEST;
 use super::{Kernel, TRACKED_STAGES};
 use crate::plan::Plan;
 use hanpipe_charset::Encoding;
 use hanpipe_stage::{Context, Event, Hint, Outcome, catch_panic};
 use rustc_hash::FxHashMap;
+use std::cell::Cell;
 use std::ops::Range;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
@@ -14,8 +14,10 @@ use std::sync::atomic::Ordering::{Relaxed, Release};
 #[derive(Clone, Debug)]
 pub struct Route {
     pub source: Encoding,
-    /// Whether the input is undecoded lines, rather than text.
+    /// Whether the input is undecoded, rather than text.
     pub decodes: bool,
+    /// Whether the input is lines, rather than what a stage sees.
+    pub has_line_ends: bool,
     pub stages: Range<usize>,
     pub target: Target,
 }
@@ -38,21 +40,29 @@ impl Route {
 /// at work costs time, never correctness.
 pub(super) struct Pairs {
     /// With the position of a stage that has each.
-    all: FxHashMap<[char; 2], usize>,
-    /// For each stage, the filters of the pairs that a character ends and starts. `None` if asking it panicked.
-    filters: Vec<Option<FxHashMap<char, [u8; 2]>>>,
+    all: FxHashMap<u32, u8>,
+    /// For each stage, the filters of the pairs that a key ends and starts. `None` if asking it panicked.
+    filters: Vec<Option<FxHashMap<Key, [u8; 2]>>>,
+}
+
+/// A character in a pair. Characters beyond the BMP share theirs with others.
+type Key = u16;
+
+fn joined(first: Key, second: Key) -> u32 {
+    u32::from(first) << 16 | u32::from(second)
 }
 
 impl Pairs {
     pub fn new(plan: &Plan, route: &Route) -> Self {
         let mut all = FxHashMap::default();
-        let filters = plan.stages[route.stages.clone()].iter().enumerate().map(|(position, stage)| {
-            let mut filters = FxHashMap::<char, [u8; 2]>::default();
-            for &[first, second] in stage.trigger_pairs()? {
+        let filters = plan.stages[route.stages.clone()].iter().zip(0..).map(|(stage, position)| {
+            let (mut filters, pairs) = (FxHashMap::<Key, [u8; 2]>::default(), stage.trigger_pairs()?);
+            all.reserve(pairs.len());
+            for [first, second] in pairs.iter().map(|pair| pair.map(|ch| ch as Key)) {
                 let bit = 1 << ((u32::from(second).wrapping_mul(0x9E37_79B9) >> 16) % FILTER_BITS);
                 filters.entry(second).or_default()[0] |= bit;
                 filters.entry(first).or_default()[1] |= bit;
-                all.insert([first, second], position);
+                all.insert(joined(first, second), position);
             }
             Some(filters)
         });
@@ -66,49 +76,69 @@ impl Pairs {
 
     /// The stage that the codes with these roles trigger, if they are a pair.
     #[inline]
-    pub fn trigger(&self, first: u64, second: u64) -> Option<usize> {
-        self.all.get(&[char::from_u32((first >> 32) as u32)?, char::from_u32(second as u32)?]).copied()
+    pub fn trigger(&self, first: u32, second: u32) -> Option<usize> {
+        self.all.get(&joined((first >> 16) as Key, second as Key)).map(|&stage| stage.into())
     }
 }
 
 /// What a code is in pairs: the character that stages see at its start and at its end, each with its filter.
 #[derive(Default)]
-struct Roles([(char, u8); 2]);
+struct Roles([(Key, u8); 2]);
 
 impl Roles {
-    /// Fails if two stages would need different characters.
-    fn add(&mut self, text: &str, filters: &FxHashMap<char, [u8; 2]>) -> Option<()> {
-        for (side, ch) in [text.chars().next()?, text.chars().next_back()?].into_iter().enumerate() {
-            let (role, filter) = (&mut self.0[side], filters.get(&ch).map_or(0, |filters| filters[side]));
+    /// Fails if two stages would need different characters, or if `text` holds a pair itself.
+    fn add(&mut self, text: &str, filters: &FxHashMap<Key, [u8; 2]>, pairs: &Pairs) -> Option<()> {
+        let mut keys = text.chars().map(|ch| ch as Key);
+        let first = keys.next()?;
+        let last =
+            keys.try_fold(first, |before, key| (!pairs.all.contains_key(&joined(before, key))).then_some(key))?;
+        let of_first = filters.get(&first);
+        for (side, key, filters) in
+            [(0, first, of_first), (1, last, if last == first { of_first } else { filters.get(&last) })]
+        {
+            let (role, filter) = (&mut self.0[side], filters.map_or(0, |filters| filters[side]));
             if filter != 0 {
-                *role = (role.1 == 0 || role.0 == ch).then_some((ch, role.1 | filter))?;
+                *role = (role.1 == 0 || role.0 == key).then_some((key, role.1 | filter))?;
             }
         }
         Some(())
     }
 }
 
+/// The buffers of [`Kernel::work_out`], which runs thousands of times at the start of a job.
+#[derive(Default)]
+struct Scratch {
+    text: String,
+    spare: String,
+    bytes: Vec<u8>,
+}
+
 impl Kernel {
     /// Fills and returns the entry at `index`, that of `code`. Threads that race here store entries that mean the same.
     #[cold]
     pub(super) fn fill(&self, plan: &Plan, index: usize, code: &[u8]) -> Entry {
+        thread_local!(static SCRATCH: Cell<Scratch> = Cell::default());
+        let mut scratch = SCRATCH.take();
+        let mut work_out = || catch_panic(|| self.work_out(plan, index, code, &mut scratch)).ok().flatten();
         let entry = match code {
             // Stages never see a line end.
-            b"\n" | b"\r" if self.route.decodes => Entry::new(code[0].into(), false, 0, 0, 0),
-            // Only the slow step knows whether it starts a line.
+            b"\n" | b"\r" if self.route.has_line_ends => Entry::new(code[0].into(), false, 0, 0, 0),
+            // Only a close look tells whether it starts a line.
             b"{" if self.route.decodes => {
-                self.work_out(plan, index, code).filter(|entry| entry.is_fast()).map_or(Entry::RECORD, Entry::slowed)
+                work_out().filter(|entry| entry.is_fast()).map_or(Entry::RECORD, Entry::slowed)
             }
             b"\x1b" if self.route.source == Encoding::ISO_2022_JP => Entry::RECORD,
-            _ => self.work_out(plan, index, code).unwrap_or(Entry::RECORD),
+            _ => work_out().unwrap_or(Entry::RECORD),
         };
+        SCRATCH.set(scratch);
         self.entries[index].store(entry.0, Release);
         entry
     }
 
-    fn work_out(&self, plan: &Plan, index: usize, code: &[u8]) -> Option<Entry> {
-        let (mut text, mut spare, mut cx) = (String::with_capacity(LONGEST), String::new(), Context::default());
-        self.route.source.decode_one(code).filter(|found| found.len == code.len())?.push_to(&mut text);
+    fn work_out(&self, plan: &Plan, index: usize, code: &[u8], scratch: &mut Scratch) -> Option<Entry> {
+        let (Scratch { text, spare, bytes }, mut cx) = (scratch, Context::default());
+        text.clear();
+        self.route.source.decode_one(code).filter(|found| found.len == code.len())?.push_to(text);
         if self.route.decodes && text.starts_with(['\u{feff}', char::REPLACEMENT_CHARACTER]) {
             return None;
         }
@@ -119,17 +149,13 @@ impl Kernel {
             let filters = filters.as_ref()?;
             if !filters.is_empty() {
                 // This fails for empty text too: a dropped character lets its neighbours pair up.
-                roles.add(&text, filters)?;
-                text.chars()
-                    .zip(text.chars().skip(1))
-                    .all(|pair| !self.pairs.all.contains_key(&<[char; 2]>::from(pair)))
-                    .then_some(())?;
+                roles.add(text, filters, &self.pairs)?;
             }
-            if !catch_panic(|| text.chars().all(|ch| stage.hint(ch) == Hint::Alone)).ok()? {
+            if !text.chars().all(|ch| stage.hint(ch) == Hint::Alone) {
                 return Some(Entry::triggering(position));
             }
-            if stage.apply(&text, &mut spare, &mut cx).ok()? == Outcome::Changed {
-                std::mem::swap(&mut text, &mut spare);
+            if stage.apply(text, spare, &mut cx).ok()? == Outcome::Changed {
+                std::mem::swap(text, spare);
                 changed |= 1 << position.min(TRACKED_STAGES - 1);
             }
         }
@@ -139,26 +165,23 @@ impl Kernel {
             one_entity.count(Event::Entity, 1);
             (cx == one_entity).then_some(())?;
         }
-        let output = self.output(plan, text)?;
+        let output = self.output(plan, text, bytes)?;
         let [(ends_as, ends), (starts_as, starts)] = roles.0;
         if ends | starts != 0 {
-            self.roles[index].store(u64::from(starts_as) << 32 | u64::from(ends_as), Relaxed);
+            self.roles[index].store(joined(starts_as, ends_as), Relaxed);
         }
-        Some(Entry::new(self.store.output(&output, is_entity)?, output != code, changed, ends, starts))
+        Some(Entry::new(self.store.output(output, is_entity)?, output != code, changed, ends, starts))
     }
 
-    fn output(&self, plan: &Plan, text: String) -> Option<Vec<u8>> {
-        if (self.route.decodes && text.contains(['\n', '\r'])) || text.contains(Context::is_reserved) {
+    fn output<'a>(&self, plan: &Plan, text: &'a str, bytes: &'a mut Vec<u8>) -> Option<&'a [u8]> {
+        if text.chars().any(|ch| Context::is_reserved(ch) || (self.route.has_line_ends && matches!(ch, '\n' | '\r'))) {
             return None;
         }
-        let output = match self.route.target {
-            Target::Text => text.into_bytes(),
-            Target::HeldText => text.chars().all(|ch| plan.encode.to.holds(ch)).then(|| text.into_bytes())?,
-            Target::Bytes => {
-                let mut bytes = Vec::new();
-                (plan.encode.to.encode_held(&text, &mut bytes) == text.len()).then_some(bytes)?
-            }
-        };
-        Some(output)
+        bytes.clear();
+        match self.route.target {
+            Target::Text => Some(text.as_bytes()),
+            Target::HeldText => text.chars().all(|ch| plan.encode.to.holds(ch)).then_some(text.as_bytes()),
+            Target::Bytes => (plan.encode.to.encode_held(text, bytes) == text.len()).then_some(bytes),
+        }
     }
 }

@@ -19,7 +19,7 @@ use entry::Entry;
 use hanpipe_charset::Family;
 use hanpipe_vector::ByteSet;
 use std::ops::Range;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicU32, AtomicU64};
 use store::Store;
 
 /// A kernel tells apart the changes of this many stages.
@@ -36,7 +36,7 @@ pub struct Kernel {
     /// See [`codes::lens`].
     lens: [u8; 256],
     /// For each entry, the characters that it is in a pair.
-    roles: Box<[AtomicU64]>,
+    roles: Box<[AtomicU32]>,
     pairs: fill::Pairs,
     /// The bytes that cannot simply be copied; and those with `{`, where a line may be JSON.
     stops: [ByteSet; 2],
@@ -125,6 +125,47 @@ impl Kernel {
         (progress.at == end).then_some(progress)
     }
 
+    /// [`convert`](Self::convert) for whole lines. Where it stops, it takes back the line that it stops in.
+    #[inline]
+    pub fn convert_lines(
+        &self,
+        plan: &Plan,
+        input: &[u8],
+        lines: Range<usize>,
+        stop_at: StopAt,
+        out: &mut Vec<u8>,
+    ) -> Progress {
+        let written = out.len();
+        let mut progress = self.convert(plan, input, lines.clone(), stop_at, out);
+        if progress.at < lines.end {
+            // A line feed is written for a line feed, and for nothing else.
+            let line_start =
+                |bytes: &[u8], from: usize| memchr::memrchr(b'\n', &bytes[from..]).map_or(from, |feed| from + feed + 1);
+            let (kept, stop) = (line_start(out, written), progress.at);
+            progress.at = line_start(&input[..stop], lines.start);
+            if progress.entities > 0 {
+                progress.entities -= self.convert(plan, input, progress.at..stop, stop_at, out).entities;
+            }
+            out.truncate(kept);
+        }
+        progress
+    }
+
+    /// [`convert_lines`](Self::convert_lines) for a route that ends in text.
+    #[inline]
+    pub fn convert_text_lines(
+        &self,
+        plan: &Plan,
+        input: &[u8],
+        lines: Range<usize>,
+        stop_at: StopAt,
+        out: &mut String,
+    ) -> Progress {
+        assert!(self.route.ends_in_text());
+        // SAFETY: as in `convert_text`.
+        self.convert_lines(plan, input, lines, stop_at, unsafe { out.as_mut_vec() })
+    }
+
     /// How many bytes at the start of `input` would just be copied.
     #[inline]
     pub fn copied_len(&self, input: &[u8], stop_at: StopAt) -> usize {
@@ -138,8 +179,8 @@ impl Kernel {
 
 /// Zeros, which take memory only where they are used.
 #[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
-fn new_table(len: usize, family: Family) -> Box<[AtomicU64]> {
-    let table: Box<[AtomicU64]> = bytemuck::zeroed_slice_box(len);
+fn new_table<T: bytemuck::Zeroable>(len: usize, family: Family) -> Box<[T]> {
+    let table: Box<[T]> = bytemuck::zeroed_slice_box(len);
     // Each page would fault twice, to be read and to be written. For the part that CJK text fills, one call is far cheaper.
     #[cfg(target_os = "linux")]
     if let Some(dense) = table.get(if family == Family::Utf8 { 0x4E00..0xA000 } else { 0x8200..0xD800 }) {

@@ -1,11 +1,13 @@
 //! The record path, which defines what a pipeline does: one record goes through decode, split, the stages and encode.
 
+mod around;
 mod chain;
 pub mod csv;
 mod json;
 mod layout;
 mod settings;
 
+pub use around::Lines;
 pub use chain::Refusal;
 pub use layout::{Layout, Shape};
 pub use settings::{Field, Format, InputSettings};
@@ -81,34 +83,6 @@ impl Record {
         encode(plan, body, out, &mut chain.cx)?;
         out.extend_from_slice(plan.encode.newline.replacing(line_end.as_bytes()));
         Ok(())
-    }
-
-    /// A short cut for a plain line of which only the stage `index` needs the whole: kernels do all before and after it.
-    /// False if that is not so, and the line must take the long way. It does not count changes.
-    #[inline]
-    pub fn around_stage(
-        &mut self,
-        plan: &Plan,
-        index: usize,
-        source: Encoding,
-        block: &[u8],
-        line: Range<usize>,
-        out: &mut Vec<u8>,
-    ) -> bool {
-        let Self { text, result, chain, .. } = self;
-        let Some((before, after)) = plan.kernels_around(index, source) else { return false };
-        let Some(progress) = before.convert_text(plan, block, line, text) else { return false };
-        chain.cx.count(Event::Entity, progress.entities);
-        let Ok(outcome) = plan.stages[index].apply(text, result, &mut chain.cx) else { return false };
-        let (text, written) =
-            (if outcome == Outcome::Changed { result.as_bytes() } else { text.as_bytes() }, out.len());
-        let progress = after.convert(plan, text, 0..text.len(), StopAt::default(), out);
-        if progress.at < text.len() || memchr::memchr2(b'\n', b'\r', &out[written..]).is_some() {
-            out.truncate(written);
-            return false;
-        }
-        chain.cx.count(Event::Entity, progress.entities);
-        true
     }
 
     /// Runs one value through the stages, line ends and all. The value is `text`, or else the decoded record.

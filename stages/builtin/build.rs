@@ -44,7 +44,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     for (name, groups) in STEPS {
         let trie = step(groups)?;
         for (part, words) in
-            [("roots", &trie.roots), ("edges", &trie.edges), ("texts", &trie.texts), ("starts", &trie.starts)]
+            [("roots", &trie.roots), ("edges", &trie.edges), ("texts", &trie.texts), ("filter", &trie.filter)]
         {
             let bytes =
                 words.iter().flat_map(|word| if is_big_endian { word.to_be_bytes() } else { word.to_le_bytes() });

@@ -1,6 +1,7 @@
 //! Testing many bytes at once, on whatever the processor has.
 #![allow(unsafe_code)]
 
+pub mod utf8;
 #[cfg(target_arch = "x86_64")]
 pub mod x86;
 
@@ -35,6 +36,9 @@ impl ByteSet {
 /// How many bytes are tested at once.
 pub const WINDOW: usize = 64;
 
+/// How many words are.
+pub const GROUP: usize = WINDOW / 4;
+
 /// For each set of eight positions, the shuffle that moves their indexes to the front.
 static TO_FRONT: [[u8; 16]; 256] = {
     let mut shuffles = [[0; 16]; 256];
@@ -58,6 +62,41 @@ pub trait Vector: Copy {
 
     /// A bit for each byte that is in `set`.
     fn members(self, bytes: &[u8; WINDOW], set: &ByteSet) -> u64;
+
+    /// The first window of `bytes`, with zeros after their end.
+    #[inline(always)]
+    fn padded(self, bytes: &[u8]) -> [u8; WINDOW] {
+        bytes.first_chunk().copied().unwrap_or_else(|| {
+            let mut window = [0; WINDOW];
+            window[..bytes.len()].copy_from_slice(bytes);
+            window
+        })
+    }
+
+    /// A bit for each word that is zero.
+    #[inline(always)]
+    fn zeros(self, words: &[u32; GROUP]) -> u16 {
+        let mut bytes = [0; GROUP];
+        for (byte, &word) in bytes.iter_mut().zip(words) {
+            *byte = if word == 0 { 0xFF } else { 0 };
+        }
+        u8x16::from_array(bytes).to_bitmask() as u16
+    }
+
+    /// Writes each four of `bytes` without the filler at their end, and returns how many that makes.
+    ///
+    /// # Safety
+    /// There must be room for all the bytes.
+    #[inline(always)]
+    unsafe fn without_filler(self, bytes: &[u8; WINDOW], out: *mut u8) -> usize {
+        let mut len = 0;
+        for &four in bytes.as_chunks::<4>().0 {
+            // SAFETY: the caller's promise.
+            unsafe { out.add(len).cast::<[u8; 4]>().write_unaligned(four) };
+            len += 4 - (u32::from_le_bytes(four) ^ u32::from_le_bytes([utf8::FILLER; 4])).leading_zeros() as usize / 8;
+        }
+        len
+    }
 
     /// Writes the `chosen` of `values` one after another.
     ///
@@ -174,6 +213,21 @@ macro_rules! with_best_vector {
             break 'best $work;
         }
     };
+}
+
+/// The words of `table` at `places`, or its last for a place beyond it.
+#[inline(always)]
+pub fn gather(table: &[u32], places: &[u32; GROUP]) -> [u32; GROUP] {
+    assert!((1..1 << 31).contains(&table.len()));
+    let mut words = *places;
+    for word in &mut words {
+        *word = (*word).min(table.len() as u32 - 1);
+    }
+    for word in &mut words {
+        // SAFETY: the place is in the table now.
+        *word = unsafe { *table.get_unchecked(*word as usize) };
+    }
+    words
 }
 
 /// The number of `bytes` before the first that is in `set`.

@@ -1,6 +1,6 @@
 //! The vectors that an x86-64 processor may have.
 
-use super::{ByteSet, HIGH_HALF_BITS, Vector, WINDOW};
+use super::{ByteSet, GROUP, HIGH_HALF_BITS, Vector, WINDOW, utf8::FILLER};
 use std::arch::x86_64::*;
 use std::sync::LazyLock;
 
@@ -123,6 +123,29 @@ impl Vector for Avx512 {
             );
             _mm512_testn_epi8_mask(absent, bit)
         }
+    }
+
+    #[inline(always)]
+    fn padded(self, bytes: &[u8]) -> [u8; WINDOW] {
+        let there = !u64::MAX.unbounded_shl(bytes.len().min(WINDOW) as u32);
+        // SAFETY: `self` proves that the processor has AVX-512, which reads only the bytes of the mask.
+        unsafe { std::mem::transmute(_mm512_maskz_loadu_epi8(there, bytes.as_ptr().cast())) }
+    }
+
+    #[inline(always)]
+    fn zeros(self, words: &[u32; GROUP]) -> u16 {
+        // SAFETY: `self` proves that the processor has AVX-512, and the load is of the array.
+        unsafe { _mm512_cmpeq_epi32_mask(_mm512_loadu_si512(words.as_ptr().cast()), _mm512_setzero_si512()) }
+    }
+
+    #[inline(always)]
+    unsafe fn without_filler(self, bytes: &[u8; WINDOW], out: *mut u8) -> usize {
+        let kept = !self.within(bytes, FILLER, 1);
+        // SAFETY: `self` proves that the processor has AVX-512, and the caller gives the room.
+        unsafe {
+            _mm512_storeu_si512(out.cast(), _mm512_maskz_compress_epi8(kept, _mm512_loadu_si512(bytes.as_ptr().cast())))
+        };
+        kept.count_ones() as usize
     }
 
     #[inline(always)]

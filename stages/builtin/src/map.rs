@@ -1,7 +1,7 @@
 //! The `map` stage.
 
-use crate::phrases::{Trie, Values, trigger_pair, user_table};
-use hanpipe_stage::{Build, Context, Editor, Hint, Outcome, Reject, Setup, Stage};
+use crate::phrases::{Codes, Trie, Values, trigger_pair, user_table};
+use hanpipe_stage::{Build, Context, Hint, Outcome, Reject, Setup, Stage};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
@@ -33,33 +33,10 @@ impl Build for Map {
 
 struct Mapper(Trie);
 
-/// The code points of a text, and what is left of it.
-#[derive(Clone)]
-struct Codes<'a>(std::str::Chars<'a>);
-
-impl Iterator for Codes<'_> {
-    type Item = u32;
-
-    #[inline]
-    fn next(&mut self) -> Option<u32> {
-        self.0.next().map(u32::from)
-    }
-}
-
 impl Stage for Mapper {
     fn apply(&self, text: &str, out: &mut String, _: &mut Context) -> Result<Outcome, Reject> {
-        let mut editor = Editor::new(text, out);
-        let mut rest = Codes(text.chars());
-        let position = |rest: &Codes| text.len() - rest.0.as_str().len();
-        loop {
-            let start = position(&rest);
-            let Some(code) = rest.next() else { return Ok(editor.finish()) };
-            if let Some(value) = self.0.longest(code, &mut rest) {
-                editor
-                    .replace(start..position(&rest))
-                    .extend(value.codes().iter().filter_map(|&code| char::from_u32(code)));
-            }
-        }
+        Codes::edit(text, 0, out, |codes| codes.replace(&self.0, true, &()));
+        Ok(Outcome::Changed)
     }
 
     fn hint(&self, _: char) -> Hint {

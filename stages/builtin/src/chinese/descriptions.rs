@@ -4,8 +4,8 @@
 const MAX_DEPTH: usize = 16;
 const MAX_LEN: usize = 64;
 
-pub fn is_operator(code: u32) -> bool {
-    (0x2FF0..=0x2FFF).contains(&code)
+pub fn is_operator(ch: char) -> bool {
+    matches!(ch, '\u{2ff0}'..='\u{2fff}')
 }
 
 /// The length of the complete description or single part that `codes` start with.

@@ -12,7 +12,7 @@ macro_rules! baked_trie {
             roots: baked_trie!($name, "roots"),
             edges: baked_trie!($name, "edges"),
             texts: baked_trie!($name, "texts"),
-            starts: baked_trie!($name, "starts"),
+            filter: baked_trie!($name, "filter"),
         });
     };
     ($name:ident, $part:literal) => {{

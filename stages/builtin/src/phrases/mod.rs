@@ -1,7 +1,9 @@
 //! The phrase matcher of `map`, `simplify` and `traditionalize`, and the user's dictionaries for it.
 
+mod matching;
 mod trie;
 
+pub use matching::{Codes, Review};
 pub use trie::{NOT_A_CHAR, Trie, Value};
 
 use hanpipe_stage::Setup;

@@ -5,12 +5,13 @@ use std::borrow::Cow;
 /// Codes from here up are not characters, and match nothing.
 pub const NOT_A_CHAR: u32 = 0x11_0000;
 
-const PAGE: usize = 64;
-const PAGES: usize = 0x10000 / PAGE;
+pub const PAGE: usize = 64;
+/// One more than the BMP has, which is empty and stands for all beyond.
+pub const PAGES: usize = 0x10000 / PAGE + 1;
 /// The parent of first characters beyond the BMP. Any other first character is its own node number.
 const ROOT: u32 = u32::MAX;
 /// Marks a value that is an offset in `texts`. Any other is one code plus 1, or 0 for none.
-const STORED: u32 = 1 << 31;
+pub const STORED: u32 = 1 << 31;
 
 /// A value, and a bit for the low five bits of each character that may follow.
 type Node = [u32; 2];
@@ -22,8 +23,8 @@ pub struct Trie {
     pub edges: Cow<'static, [u32]>,
     /// Longer values, each after its length.
     pub texts: Cow<'static, [u32]>,
-    /// A bit for the hash of the first two characters of each longer key. Its length is a power of two.
-    pub starts: Cow<'static, [u32]>,
+    /// A Bloom filter of the keys of two or more characters, and of their starts. Its length is a power of two.
+    pub filter: Cow<'static, [u32]>,
 }
 
 /// The replacement for a key.
@@ -49,14 +50,45 @@ fn hash_pair(first: u32, second: u32) -> u64 {
     (u64::from(first) << 32 | u64::from(second)).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32
 }
 
+/// A hash of the codes from a key's start.
+#[derive(Clone, Copy)]
+pub struct Path(u32);
+
+impl Path {
+    pub const EMPTY: Self = Self(0);
+
+    #[inline(always)]
+    pub fn then(self, code: u32) -> Self {
+        Self((self.0.rotate_left(13) ^ code).wrapping_mul(0x9E37_79B1))
+    }
+
+    /// Its word in a filter of `len`.
+    #[inline(always)]
+    pub fn word(self, len: usize) -> u32 {
+        self.0 >> (len as u32).leading_zeros() >> 1
+    }
+
+    /// Its bits in that word as a key.
+    #[inline(always)]
+    pub fn as_key(self) -> u32 {
+        1 << (self.0 >> 3 & 31) | 1 << (self.0 >> 8 & 31)
+    }
+
+    /// Its bits as the start of a longer key.
+    #[inline(always)]
+    pub fn as_start(self) -> u32 {
+        self.as_key().rotate_left(11)
+    }
+}
+
 impl Trie {
     /// Of entries with the same key, the last wins. Keys are not empty.
     pub fn new(entries: &[(&str, Vec<u32>)]) -> Self {
         let most_edges: usize =
             entries.iter().map(|(key, _)| key.chars().count() - usize::from(key < &"\u{10000}")).sum();
         let (roots, edges) = (vec![0; PAGES + 2 * PAGE], vec![0; 4 * (most_edges + most_edges / 4 + 1)]);
-        let starts = vec![0; (entries.len() / 2).max(256).next_power_of_two()].into();
-        let mut trie = Self { roots: roots.into(), edges: edges.into(), texts: Vec::new().into(), starts };
+        let filter = vec![0; (most_edges / 4).max(1024).next_power_of_two()].into();
+        let mut trie = Self { roots: roots.into(), edges: edges.into(), texts: Vec::new().into(), filter };
         for (key, codes) in entries {
             trie.insert(key, codes);
         }
@@ -74,11 +106,13 @@ impl Trie {
         };
         let mut parent = ROOT;
         let mut key = key.chars().map(u32::from).peekable();
-        if let Some((first, second)) = key.clone().zip(key.clone().skip(1)).next() {
-            let (word, bit) = self.start_bit(first, second);
-            self.starts.to_mut()[word] |= bit;
-        }
+        let mut path = Path::EMPTY;
         while let Some(code) = key.next() {
+            path = path.then(code);
+            if parent != ROOT {
+                let word = path.word(self.filter.len()) as usize;
+                self.filter.to_mut()[word] |= if key.peek().is_none() { path.as_key() } else { path.as_start() };
+            }
             let node = if parent == ROOT && code < 0x10000 {
                 let (page, roots) = (code as usize / PAGE, self.roots.to_mut());
                 if roots[page] == 0 {
@@ -99,20 +133,6 @@ impl Trie {
                 None => node[0] = value,
             }
         }
-    }
-
-    #[inline(always)]
-    fn start_bit(&self, first: u32, second: u32) -> (usize, u32) {
-        let hash = hash_pair(first, second);
-        ((hash >> 5) as usize & (self.starts.len() - 1), 1 << (hash % 32))
-    }
-
-    /// The one code that `first` becomes before `second`, unless that takes [`longest`](Self::longest).
-    #[inline(always)]
-    pub fn simply(&self, first: u32, second: u32) -> Option<u32> {
-        let ((word, bit), stored) = (self.start_bit(first, second), self.first(first).1[0]);
-        let code = std::hint::select_unpredictable(stored == 0, first, stored.wrapping_sub(1));
-        (self.starts[word] & bit | stored & STORED == 0).then_some(code)
     }
 
     /// The slot of an edge, or the empty one where it would go.
@@ -136,12 +156,12 @@ impl Trie {
     #[inline(always)]
     fn first(&self, code: u32) -> (u32, Node) {
         match code {
-            0..0x10000 => {
-                let at = PAGES + 2 * (self.roots[code as usize / PAGE] as usize + code as usize % PAGE);
+            0x10000..NOT_A_CHAR => self.child(ROOT, code),
+            _ => {
+                let page = self.roots[(code as usize / PAGE).min(PAGES - 1)];
+                let at = PAGES + 2 * (page as usize + code as usize % PAGE);
                 (code, [self.roots[at], self.roots[at + 1]])
             }
-            0x10000..NOT_A_CHAR => self.child(ROOT, code),
-            _ => (0, [0, 0]),
         }
     }
 
@@ -160,19 +180,17 @@ impl Trie {
         self.value(self.first(code).1[0])
     }
 
-    /// The value of the longest key that starts with `first` and goes on in `rest`, which is moved past it.
+    /// The length and value of the longest key that `codes` start with; or else 1, and the first code.
     #[inline(always)]
-    pub fn longest<I: Iterator<Item = u32> + Clone>(&self, first: u32, rest: &mut I) -> Option<Value<'_>> {
-        let (mut parent, [mut best, mut followers]) = self.first(first);
-        let mut ahead = rest.clone();
-        while let Some(code) = ahead.next().filter(|code| followers >> (code % 32) & 1 != 0) {
+    pub fn longest(&self, codes: &[u32]) -> (usize, Value<'_>) {
+        let (mut parent, [mut best, mut followers]) = self.first(codes[0]);
+        let (mut len, mut at) = (1, 1);
+        while let Some(&code) = codes.get(at).filter(|&code| followers >> (code % 32) & 1 != 0) {
             let (child, [value, next_followers]) = self.child(parent, code);
-            if value != 0 {
-                (best, *rest) = (value, ahead.clone());
-            }
-            (parent, followers) = (child, next_followers);
+            (parent, followers, at) = (child, next_followers, at + 1);
+            (best, len) = std::hint::select_unpredictable(value == 0, (best, len), (value, at));
         }
-        self.value(best)
+        (len, self.value(best).unwrap_or(Value::One(codes[0])))
     }
 
     /// The keys of one character in the BMP, with their values.
