@@ -1,7 +1,7 @@
 //! Finding the codes in a stretch of input that cannot simply be copied, with no branch on what the text holds.
 
 use super::codes::{self, Window};
-use super::entry::Output;
+use super::store::Output;
 use hanpipe_vector::{ByteSet, Vector, WINDOW};
 use std::mem::MaybeUninit;
 
@@ -141,7 +141,7 @@ impl<'a> Batch<'a> {
     #[inline(always)]
     pub unsafe fn lengthen(&mut self, number: usize, len: usize) -> usize {
         if len == 4 && number + 1 < self.count {
-            self.outputs[number + 1].write(0);
+            self.outputs[number + 1].write(Output(0));
             return number + 2;
         }
         // SAFETY: the caller's promise.

@@ -1,5 +1,7 @@
 //! A table entry: all that the inner loop needs for one code, in 64 bits.
 
+use super::store::Output;
+
 /// From the low end: an [`Output`]; a byte for the pairs that it may end, and one for those that it may start;
 /// the stages that changed it; and flags. All zeros means that it is not filled yet.
 ///
@@ -7,9 +9,6 @@
 /// of the next. Every entry demands that the next be fast, so one test covers that and the pairs.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Entry(pub u64);
-
-/// Up to four bytes of which none is zero, and then zeros; or a zero, and then the place of a stored output.
-pub type Output = u32;
 
 /// How many bits a filter of pairs has.
 pub const FILTER_BITS: u32 = 7;
@@ -23,6 +22,7 @@ const FAST: u64 = 1 << (ALLOWS_SHIFT + FILTER_BITS);
 const DEMANDS_FAST: u64 = FAST << 8;
 /// Its output is not the code itself.
 const DIFFERS: u64 = 1 << 61;
+const AWKWARD: u64 = 1 << 60;
 const STORED: u64 = 1 << 62;
 const NEEDS_RECORD: u64 = 1 << 63;
 
@@ -34,8 +34,10 @@ impl Entry {
 
     pub fn new(output: Output, differs: bool, changed: u8, ends_pairs: u8, starts_pairs: u8) -> Self {
         let pairs = u64::from(ends_pairs) << ALLOWS_SHIFT | u64::from(starts_pairs) << DEMANDS_SHIFT;
-        let flags = (u64::from(differs) * DIFFERS) | (u64::from(output != 0 && output as u8 == 0) * STORED);
-        Self(Self::NOTHING.0 ^ pairs | u64::from(output) | u64::from(changed) << CHANGED_SHIFT | flags)
+        let flags = (u64::from(differs) * DIFFERS)
+            | (u64::from(output.is_stored()) * STORED)
+            | (u64::from(output.is_awkward()) * AWKWARD);
+        Self(Self::NOTHING.0 ^ pairs | u64::from(output.0) | u64::from(changed) << CHANGED_SHIFT | flags)
     }
 
     /// The code needs the record path, because of the stage at this position in the route.
@@ -66,7 +68,7 @@ impl Entry {
 
     #[inline(always)]
     pub fn output(self) -> Output {
-        self.0 as Output
+        Output(self.0 as u32)
     }
 
     #[inline(always)]
@@ -79,6 +81,11 @@ impl Entry {
         self.0 & STORED != 0
     }
 
+    #[inline(always)]
+    pub fn is_awkward(self) -> bool {
+        self.0 & AWKWARD != 0
+    }
+
     pub fn is_filled(self) -> bool {
         self.0 != 0
     }
@@ -89,7 +96,7 @@ impl Entry {
 
     /// For an entry that needs the record path, the stage that it triggers, if that is why.
     pub fn trigger(self) -> Option<usize> {
-        (self.output() as usize).checked_sub(1).filter(|_| self.needs_record())
+        (self.output().0 as usize).checked_sub(1).filter(|_| self.needs_record())
     }
 
     pub fn changed(self) -> u8 {
@@ -98,6 +105,6 @@ impl Entry {
 
     /// Whether it leaves `byte` as it is, and is in no pair.
     pub fn copies(self, byte: u8) -> bool {
-        byte != 0 && self.0 | FAST == Self::new(byte.into(), false, 0, 0, 0).0
+        byte != 0 && self.0 | FAST == Self::new(Output(byte.into()), false, 0, 0, 0).0
     }
 }

@@ -1,6 +1,7 @@
 //! Working out a table entry, by running one code through the parts of the record path.
 
 use super::entry::{Entry, FILTER_BITS};
+use super::store::Output;
 use super::{Kernel, TRACKED_STAGES};
 use crate::plan::Plan;
 use hanpipe_charset::Encoding;
@@ -122,7 +123,7 @@ impl Kernel {
         let mut work_out = || catch_panic(|| self.work_out(plan, index, code, &mut scratch)).ok().flatten();
         let entry = match code {
             // Stages never see a line end.
-            b"\n" | b"\r" if self.route.has_line_ends => Entry::new(code[0].into(), false, 0, 0, 0),
+            b"\n" | b"\r" if self.route.has_line_ends => Entry::new(Output(code[0].into()), false, 0, 0, 0),
             // Only a close look tells whether it starts a line.
             b"{" if self.route.decodes => {
                 work_out().filter(|entry| entry.is_fast()).map_or(Entry::RECORD, Entry::slowed)

@@ -6,7 +6,7 @@
 
 use super::batch::{Batch, LONGEST_BATCH, PADDING, Padded};
 use super::codes::{self, DOUBLE, SINGLE, UTF8};
-use super::entry::{Entry, Output};
+use super::entry::Entry;
 use super::store::LONGEST;
 use super::weave;
 use super::{Kernel, Progress, StopAt};
@@ -75,8 +75,14 @@ impl<'a> Run<'a> {
                     self.is_stopped = batch.len == 0;
                 }
                 self.look_up::<SHAPE, PAIRS>(&mut batch);
+                let seen = Entry(self.seen);
+                self.progress.changed |= seen.changed();
+                if seen.is_stored() {
+                    fence(Acquire);
+                    self.count_entities::<SHAPE>(&mut batch);
+                }
                 let start = out.spare_capacity_mut().as_mut_ptr().cast();
-                let end = self.weave::<SHAPE>(vector, &mut batch, start);
+                let end = weave::write(&batch, vector, seen, self.kernel, start);
                 out.set_len(out.len() + end.offset_from_unsigned(start));
             }
             (self.progress.at, size) =
@@ -195,37 +201,23 @@ impl<'a> Run<'a> {
         Some((len, entry))
     }
 
-    /// Writes the batch in the quickest way that it allows.
+    /// Counts the batch's entities, or ends it before the first.
     ///
     /// # Safety
-    /// As for [`weave::by_code`].
+    /// Each of its codes must have its output.
     #[inline(always)]
-    unsafe fn weave<const SHAPE: u8>(&mut self, vector: impl Vector, batch: &mut Batch, out: *mut u8) -> *mut u8 {
-        let (seen, Kernel { store, lens, .. }) = (Entry(self.seen), self.kernel);
-        self.progress.changed |= seen.changed();
-        // SAFETY: the caller's promise.
+    unsafe fn count_entities<const SHAPE: u8>(&mut self, batch: &mut Batch) {
+        // SAFETY: the caller's promise, and the position is that of a code.
         unsafe {
-            if seen.is_stored() {
-                fence(Acquire);
-                let is_entity = |&output: &Output| store.slots().bytes::<true>(output).2;
-                if self.stop_at.entities
-                    && let Some(first) = batch.outputs().iter().position(is_entity)
-                {
-                    batch.end_before::<SHAPE>(first);
-                    (self.progress.trigger, self.is_stopped) = (None, true);
-                }
-                let (end, entities) = weave::by_code::<true>(batch, lens, store, out);
-                self.progress.entities += entities;
-                return end;
-            }
-            let end = match (seen.differs(), batch.has_one_byte_codes) {
-                (false, _) => Some(weave::copy(batch, 0, batch.next, out)),
-                (true, true) => weave::by_window::<false>(batch, vector, out),
-                (true, false) => weave::by_window::<true>(batch, vector, out),
-            };
-            match end {
-                Some(end) => end,
-                None => weave::by_code::<false>(batch, lens, store, out).0,
+            let count: u32 = batch.outputs().iter().map(|output| u32::from(output.is_entity())).sum();
+            if count > 0
+                && self.stop_at.entities
+                && let Some(first) = batch.outputs().iter().position(|output| output.is_entity())
+            {
+                batch.end_before::<SHAPE>(first);
+                (self.progress.trigger, self.is_stopped) = (None, true);
+            } else {
+                self.progress.entities += count as usize;
             }
         }
     }

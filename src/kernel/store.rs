@@ -1,12 +1,40 @@
 //! The outputs that do not fit in an entry, or must be counted.
 
-use super::entry::Output;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
-/// The most output that one code can have.
+/// The most output that one code can have. The byte after that holds its length.
 pub const LONGEST: usize = 15;
-/// In the byte after the longest output, beside the length.
-const ENTITY: u8 = 0x80;
+
+/// Up to four bytes of which none is zero, and then zeros; or a zero, these flags and the place of a stored output.
+#[derive(Clone, Copy, Default)]
+#[repr(transparent)]
+pub struct Output(pub u32);
+
+const ENTITY: u32 = 1 << 8;
+/// It has more than eight bytes, or a zero.
+const AWKWARD: u32 = 1 << 9;
+const PLACE_SHIFT: u32 = 10;
+
+impl Output {
+    /// The bytes that it holds itself, and all else.
+    #[inline(always)]
+    fn split(self) -> (u32, u32) {
+        std::hint::select_unpredictable(self.0 as u8 == 0, (0, self.0), (self.0, 0))
+    }
+
+    pub fn is_stored(self) -> bool {
+        self.split().1 != 0
+    }
+
+    pub fn is_awkward(self) -> bool {
+        self.split().1 & AWKWARD != 0
+    }
+
+    #[inline(always)]
+    pub fn is_entity(self) -> bool {
+        self.0 & (ENTITY | 0xFF) == ENTITY
+    }
+}
 
 pub struct Store {
     /// The first is empty.
@@ -21,16 +49,16 @@ impl Store {
 
     /// What an entry holds for `bytes`, unless they are too long or there is no more room.
     pub fn output(&self, bytes: &[u8], is_entity: bool) -> Option<Output> {
-        let mut slot = [0; LONGEST + 1];
+        let (mut slot, has_zero) = ([0; LONGEST + 1], bytes.contains(&0));
         slot[..LONGEST].get_mut(..bytes.len())?.copy_from_slice(bytes);
-        if bytes.len() <= 4 && !bytes.contains(&0) && !is_entity {
-            return slot.first_chunk().copied().map(Output::from_le_bytes);
+        if bytes.len() <= 4 && !has_zero && !is_entity {
+            return slot.first_chunk().copied().map(u32::from_le_bytes).map(Output);
         }
-        slot[LONGEST] = bytes.len() as u8 | if is_entity { ENTITY } else { 0 };
-        let place = self.last.fetch_add(1, Relaxed) + 1;
-        let halves: [u64; 2] = bytemuck::cast(slot);
+        slot[LONGEST] = bytes.len() as u8;
+        let (place, halves) = (self.last.fetch_add(1, Relaxed) + 1, bytemuck::cast::<_, [u64; 2]>(slot));
         self.slots.get(place as usize)?.iter().zip(halves).for_each(|(slot, half)| slot.store(half, Relaxed));
-        Some(place << 8)
+        let flags = (u32::from(is_entity) * ENTITY) | (u32::from(has_zero || bytes.len() > 8) * AWKWARD);
+        Some(Output(place << PLACE_SHIFT | flags))
     }
 
     #[inline(always)]
@@ -44,19 +72,29 @@ impl Store {
 pub struct Slots<'a>(&'a [[AtomicU64; 2]]);
 
 impl Slots<'_> {
-    /// The bytes of `output`, their number, and whether they are an entity.
+    /// The bytes of `output`, with zeros after them, and their number.
+    ///
+    /// # Safety
+    /// `output` must be from this store, and not stored unless it `MAY_BE_STORED`.
+    #[inline(always)]
+    pub unsafe fn bytes<const MAY_BE_STORED: bool>(self, output: Output) -> ([u64; 2], usize) {
+        let (inline, stored) = if MAY_BE_STORED { output.split() } else { (output.0, 0) };
+        // SAFETY: the caller's promise.
+        let slot = unsafe { self.0.get_unchecked((stored >> PLACE_SHIFT) as usize) };
+        let (first, second) = if MAY_BE_STORED { (slot[0].load(Relaxed), slot[1].load(Relaxed)) } else { (0, 0) };
+        let len = usize::from(second.to_ne_bytes()[7]) + 4 - inline.leading_zeros() as usize / 8;
+        ([first | u64::from(inline).to_le(), second], len)
+    }
+
+    /// The first eight of those bytes.
     ///
     /// # Safety
     /// `output` must be from this store.
     #[inline(always)]
-    pub unsafe fn bytes<const MAY_BE_STORED: bool>(self, output: Output) -> ([u64; 2], usize, bool) {
-        let is_stored = MAY_BE_STORED && output as u8 == 0;
-        let (place, inline) = std::hint::select_unpredictable(is_stored, (output >> 8, 0), (0, output));
+    pub unsafe fn widened(self, output: Output) -> u64 {
+        let (inline, stored) = output.split();
         // SAFETY: the caller's promise.
-        let slot = unsafe { self.0.get_unchecked(place as usize) };
-        let (first, second) = if MAY_BE_STORED { (slot[0].load(Relaxed), slot[1].load(Relaxed)) } else { (0, 0) };
-        let last = second.to_ne_bytes()[7];
-        let len = usize::from(last & !ENTITY) + 4 - inline.leading_zeros() as usize / 8;
-        ([first | u64::from(inline).to_le(), second], len, last & ENTITY != 0)
+        let slot = unsafe { self.0.get_unchecked((stored >> PLACE_SHIFT) as usize) };
+        slot[0].load(Relaxed) | u64::from(inline).to_le()
     }
 }

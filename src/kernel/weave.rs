@@ -1,19 +1,48 @@
 //! Writing a batch: its plain bytes, with each code's output in its place. Each function returns where that ends.
 
-use super::batch::{Batch, Marks, WINDOWS};
+use super::Kernel;
+use super::batch::{Batch, LONGEST_BATCH, Marks, WINDOWS};
+use super::entry::Entry;
 use super::store::Store;
-use hanpipe_vector::{Vector, WINDOW};
+use hanpipe_vector::{Vector, WINDOW, Weaver};
 use std::mem::MaybeUninit;
 
 /// Most gaps between codes are empty or short, so this much is copied without a look at the length.
 const SHORT_GAP: usize = 16;
+
+/// Takes the quickest way that the processor and the batch allow. `seen` is all its entries, or-ed together.
+///
+/// # Safety
+/// As for [`by_code`]. Unless an output is stored or none differs, there must be a code.
+#[inline(always)]
+pub unsafe fn write(batch: &Batch, vector: impl Vector, seen: Entry, kernel: &Kernel, out: *mut u8) -> *mut u8 {
+    let (Kernel { store, lens, .. }, is_split) = (kernel, !batch.has_one_byte_codes);
+    // SAFETY: the caller's promise, and each way gets the outputs that it asks for.
+    unsafe {
+        let outputs = batch.outputs();
+        match (vector.weaver(), seen.is_stored()) {
+            _ if !seen.differs() => copy(batch, 0, batch.next, out),
+            (Some(weaver), false) if is_split => by_window::<2, true>(batch, weaver, outputs.as_ptr().cast(), out),
+            (Some(weaver), false) => by_window::<4, false>(batch, weaver, outputs.as_ptr().cast(), out),
+            (Some(weaver), true) if is_split && !seen.is_awkward() && !outputs.is_empty() => {
+                let (mut wide, slots) = ([MaybeUninit::uninit(); LONGEST_BATCH / 2], store.slots());
+                for (wide, &output) in wide.iter_mut().zip(outputs) {
+                    wide.write(slots.widened(output));
+                }
+                by_window::<4, true>(batch, weaver, wide.as_ptr().cast(), out)
+            }
+            (None, false) => by_code::<false>(batch, lens, store, out),
+            (_, true) => by_code::<true>(batch, lens, store, out),
+        }
+    }
+}
 
 /// Copies the bytes from `from` up to `to`.
 ///
 /// # Safety
 /// They must be in the batch, and `out` must have a window to spare.
 #[inline(always)]
-pub unsafe fn copy(batch: &Batch, from: usize, to: usize, out: *mut u8) -> *mut u8 {
+unsafe fn copy(batch: &Batch, from: usize, to: usize, out: *mut u8) -> *mut u8 {
     let mut at = from;
     while at < to {
         // SAFETY: the caller's promise.
@@ -23,18 +52,18 @@ pub unsafe fn copy(batch: &Batch, from: usize, to: usize, out: *mut u8) -> *mut 
     out.wrapping_add(to - from)
 }
 
-/// Takes one code at a time, and counts the entities. `lens` has the length that the batch gave each first byte.
+/// Takes one code at a time. `lens` has the length that the batch gave each first byte.
 ///
 /// # Safety
 /// Each code must have its output, from `store`; and `out` must have room for those with a window to spare.
 #[inline(always)]
-pub unsafe fn by_code<const MAY_BE_STORED: bool>(
+unsafe fn by_code<const MAY_BE_STORED: bool>(
     batch: &Batch,
     lens: &[u8; 256],
     store: &Store,
     mut out: *mut u8,
-) -> (*mut u8, usize) {
-    let (slots, mut done, mut entities) = (store.slots(), 0, 0);
+) -> *mut u8 {
+    let (slots, mut done) = (store.slots(), 0);
     // SAFETY: the caller's promise; and a batch's codes are in order, and do not overlap.
     unsafe {
         for (number, &output) in batch.outputs().iter().enumerate() {
@@ -43,22 +72,28 @@ pub unsafe fn by_code<const MAY_BE_STORED: bool>(
             if at - done > SHORT_GAP {
                 copy(batch, done + SHORT_GAP, at, out.add(SHORT_GAP));
             }
-            let (bytes, len, is_entity) = slots.bytes::<MAY_BE_STORED>(output);
+            let (bytes, len) = slots.bytes::<MAY_BE_STORED>(output);
             out.add(at - done).cast::<[u64; 2]>().write_unaligned(bytes);
-            (out, entities) = (out.add(at - done + len), entities + usize::from(is_entity));
+            out = out.add(at - done + len);
             done = at + usize::from(lens[usize::from(batch.bytes_at(at)[0])]);
         }
-        (copy(batch, done, batch.len, out), entities)
+        copy(batch, done, batch.len, out)
     }
 }
 
-/// Takes a window at a time, if the processor can. With `HALVES`, each of a code's first two bytes makes room for half
-/// of its output, which is twice as quick.
+/// Takes a window at a time, in which each byte makes room for `WIDTH` bytes of `outputs`. A code takes those of its
+/// first byte, and with `SPLIT`, of its second too.
 ///
 /// # Safety
-/// As for [`by_code`]. There must be a code; no output may be stored; and with `HALVES`, no code may be one byte.
+/// There must be a code, each with that many bytes of `outputs`; with `SPLIT`, no code may be one byte; and `out` must
+/// have room for all with a window to spare.
 #[inline(always)]
-pub unsafe fn by_window<const HALVES: bool>(batch: &Batch, vector: impl Vector, out: *mut u8) -> Option<*mut u8> {
+unsafe fn by_window<const WIDTH: usize, const SPLIT: bool>(
+    batch: &Batch,
+    vector: impl Weaver,
+    mut outputs: *const u8,
+    out: *mut u8,
+) -> *mut u8 {
     let len = batch.len.min(batch.marked);
     let all = u64::MAX >> (WINDOWS - len.div_ceil(WINDOW));
     // Where the output would start if all before were plain: at first, and after each busy window.
@@ -67,7 +102,6 @@ pub unsafe fn by_window<const HALVES: bool>(batch: &Batch, vector: impl Vector, 
     let (mut busy, mut origin, mut done, mut carry) = (batch.busy & all, out, 0, 0);
     // SAFETY: the caller's promise, and each window starts in the batch.
     unsafe {
-        let mut outputs = batch.outputs().as_ptr().cast();
         while busy != 0 {
             let offset = busy.trailing_zeros() as usize * WINDOW;
             let (Marks { mut starts, mut plain }, mut span) = (batch.marks(offset), WINDOW);
@@ -75,11 +109,11 @@ pub unsafe fn by_window<const HALVES: bool>(batch: &Batch, vector: impl Vector, 
                 span = len - offset;
                 (starts, plain) = (starts & !(u64::MAX << span), plain & !(u64::MAX << span));
             }
-            if HALVES {
+            if SPLIT {
                 starts |= starts << 1 | std::mem::replace(&mut carry, starts >> 63);
             }
             let out = origin.wrapping_add(offset);
-            let end = vector.weave::<HALVES>(batch.bytes_at(offset), plain, starts, &mut outputs, out)?;
+            let end = vector.weave::<WIDTH>(batch.bytes_at(offset), plain, starts, &mut outputs, out);
             (busy, done, origin) = (busy & (busy - 1), done + 1, end.wrapping_sub(offset + span));
             origins.get_unchecked_mut(done).write(origin);
         }
@@ -91,6 +125,6 @@ pub unsafe fn by_window<const HALVES: bool>(batch: &Batch, vector: impl Vector, 
             quiet &= quiet - 1;
         }
         let end = origin.wrapping_add(len);
-        if carry == 0 { Some(end) } else { vector.weave::<HALVES>(&[0; WINDOW], 0, carry, &mut outputs, end) }
+        if carry == 0 { end } else { vector.weave::<WIDTH>(&[0; WINDOW], 0, carry, &mut outputs, end) }
     }
 }

@@ -113,21 +113,40 @@ pub trait Vector: Copy {
         }
     }
 
-    /// Writes the `plain` of `bytes`, and at each bit of `taken` the next four bytes of `outputs` (with `HALVES`, two),
-    /// all without zeros. Returns where that ends, or `None` if the processor has no quick way.
+    /// `None` if the processor has no quick way to weave.
+    #[inline(always)]
+    fn weaver(self) -> Option<impl Weaver> {
+        None::<std::convert::Infallible>
+    }
+}
+
+/// A vector that can spread bytes out and close them up again.
+pub trait Weaver: Copy {
+    /// Writes the `plain` of `bytes`, and at each bit of `taken` the next `WIDTH` bytes of `outputs`, which is 2 or 4.
+    /// It leaves out all zeros, and returns where that ends.
     ///
     /// # Safety
     /// There must be that many outputs, and room for all with a window to spare.
-    #[inline(always)]
-    unsafe fn weave<const HALVES: bool>(
+    unsafe fn weave<const WIDTH: usize>(
         self,
-        _bytes: &[u8; WINDOW],
-        _plain: u64,
-        _taken: u64,
-        _outputs: &mut *const u8,
-        _out: *mut u8,
-    ) -> Option<*mut u8> {
-        None
+        bytes: &[u8; WINDOW],
+        plain: u64,
+        taken: u64,
+        outputs: &mut *const u8,
+        out: *mut u8,
+    ) -> *mut u8;
+}
+
+impl Weaver for std::convert::Infallible {
+    unsafe fn weave<const WIDTH: usize>(
+        self,
+        _: &[u8; WINDOW],
+        _: u64,
+        _: u64,
+        _: &mut *const u8,
+        _: *mut u8,
+    ) -> *mut u8 {
+        match self {}
     }
 }
 

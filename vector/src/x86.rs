@@ -1,6 +1,6 @@
 //! The vectors that an x86-64 processor may have.
 
-use super::{ByteSet, GROUP, HIGH_HALF_BITS, Vector, WINDOW, utf8::FILLER};
+use super::{ByteSet, GROUP, HIGH_HALF_BITS, Vector, WINDOW, Weaver, utf8::FILLER};
 use std::arch::x86_64::*;
 use std::sync::LazyLock;
 
@@ -161,21 +161,27 @@ impl Vector for Avx512 {
     }
 
     #[inline(always)]
-    unsafe fn weave<const HALVES: bool>(
+    fn weaver(self) -> Option<impl Weaver> {
+        Some(self)
+    }
+}
+
+impl Weaver for Avx512 {
+    #[inline(always)]
+    unsafe fn weave<const WIDTH: usize>(
         self,
         bytes: &[u8; WINDOW],
         plain: u64,
         taken: u64,
         outputs: &mut *const u8,
         mut out: *mut u8,
-    ) -> Option<*mut u8> {
-        let width = if HALVES { 2 } else { 4 };
-        for part in 0..width {
-            let at = part * WINDOW / width;
+    ) -> *mut u8 {
+        for part in 0..WIDTH {
+            let at = part * WINDOW / WIDTH;
             let (bytes, plain, taken) = (bytes[at..].as_ptr(), (plain >> at) as u32, (taken >> at) as u32);
             // SAFETY: `self` proves that the processor has AVX-512, and the caller gives the outputs and the room.
             unsafe {
-                let (spread, used) = if HALVES {
+                let (spread, used) = if WIDTH == 2 {
                     let spread = _mm512_maskz_cvtepu8_epi16(plain, _mm256_loadu_si256(bytes.cast()));
                     (_mm512_mask_expandloadu_epi16(spread, taken, outputs.cast()), taken.count_ones())
                 } else {
@@ -184,9 +190,9 @@ impl Vector for Avx512 {
                 };
                 let kept = _mm512_test_epi8_mask(spread, spread);
                 _mm512_storeu_si512(out.cast(), _mm512_maskz_compress_epi8(kept, spread));
-                (*outputs, out) = (outputs.add(width * used as usize), out.add(kept.count_ones() as usize));
+                (*outputs, out) = (outputs.add(WIDTH * used as usize), out.add(kept.count_ones() as usize));
             }
         }
-        Some(out)
+        out
     }
 }

@@ -78,6 +78,7 @@ impl Detector {
                 shortlist: self.candidates,
                 likeliest: utf8,
                 favourites,
+                leader: ordinary.only().filter(|_| line[first..].iter().any(|&byte| byte >= 0xE0)),
                 ..Doubt::default()
             });
         }

@@ -15,7 +15,7 @@ const EVIDENCE_SAMPLE: usize = 512;
 /// The share of a block's lines that an encoding needs for each of [`Doubt::favourites`].
 const DOMINANCE: [f32; 2] = [0.9, 0.997];
 const SPARED_CONFIDENCE: f32 = 0.99;
-/// After this many clear lines in a row, a line that their encoding reads best by far needs no weighing.
+/// Beside this many clear lines in a row, a line that their encoding reads best by far needs no weighing.
 const STREAK: usize = 2;
 /// A clear line is a neighbour across fewer unclear lines than this.
 const NEIGHBOURHOOD: usize = 4;
@@ -28,12 +28,20 @@ pub struct Survey<'a> {
     block: &'a [u8],
     /// A guess for each line that is not plain ASCII. Those of unclear lines are placeholders.
     guesses: Vec<Guess>,
-    /// The positions in `guesses` of the unclear lines, with their favourites, until they are spared or weighed.
-    waiting: Vec<(usize, [Set; 2])>,
+    /// The unclear lines, until they are spared or weighed.
+    waiting: Vec<Waiting>,
     unclear: Vec<Unclear>,
     mended: Vec<u8>,
     /// The encoding of the last clear line, and how many in a row have had it.
     streak: (Encoding, usize),
+}
+
+/// What may spare an unclear line its weighing. The fields are those of [`Unclear`] and its doubt.
+#[derive(Clone, Copy)]
+struct Waiting {
+    index: usize,
+    leader: Option<Encoding>,
+    favourites: [Set; 2],
 }
 
 struct Unclear {
@@ -154,7 +162,12 @@ impl<'a> Survey<'a> {
                 last
             }
             Glance::Unclear(doubt) => {
-                push(&mut self.waiting, (self.guesses.len(), doubt.favourites), line.end, self.block.len());
+                push(
+                    &mut self.waiting,
+                    Waiting { index: self.guesses.len(), leader: doubt.leader, favourites: doubt.favourites },
+                    line.end,
+                    self.block.len(),
+                );
                 UNDECIDED
             }
         };
@@ -169,16 +182,26 @@ impl<'a> Survey<'a> {
 
     /// Weighs the unclear lines. If a sample shows the block to be nearly all in one encoding, those that lean to it are spared.
     fn weighed(mut self) -> Self {
+        self.waiting.retain(|&Waiting { index, leader, .. }| {
+            let has_leader = |guess: &Guess| Some(guess.reading.encoding()) == leader;
+            let leads =
+                self.guesses[index + 1..].first_chunk::<STREAK>().is_some_and(|next| next.iter().all(has_leader));
+            leader.filter(|_| leads).map(|leader| self.guesses[index].reading = Reading::Whole(leader)).is_none()
+        });
         for (level, share) in DOMINANCE.into_iter().enumerate() {
             if self.waiting.len() <= 2 * FIRST_SAMPLE {
                 break;
             }
-            let sample: Vec<_> =
-                self.waiting.iter().step_by(self.waiting.len() / FIRST_SAMPLE).map(|line| self.weigh(line.0)).collect();
+            let sample: Vec<_> = self
+                .waiting
+                .iter()
+                .step_by(self.waiting.len() / FIRST_SAMPLE)
+                .map(|line| self.weigh(line.index))
+                .collect();
             let mut evidence = Evidence::default();
             self.add_to(&mut evidence, &sample, self.waiting.len() as f32 / sample.len() as f32);
             let Some(dominant) = evidence.dominant(share) else { break };
-            self.waiting.retain(|&(index, favourites)| {
+            self.waiting.retain(|&Waiting { index, favourites, .. }| {
                 let guess = &mut self.guesses[index];
                 if favourites[level].contains(dominant) {
                     (guess.reading, guess.confidence) = (Reading::Whole(dominant), SPARED_CONFIDENCE);
@@ -186,7 +209,7 @@ impl<'a> Survey<'a> {
                 !favourites[level].contains(dominant)
             });
         }
-        self.unclear = self.waiting.iter().map(|line| self.weigh(line.0)).collect();
+        self.unclear = self.waiting.iter().map(|line| self.weigh(line.index)).collect();
         self
     }
 
