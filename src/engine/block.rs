@@ -21,6 +21,8 @@ pub struct Block<'a> {
     pub guesses: &'a [Guess],
     pub is_first: bool,
     pub counts_changes: bool,
+    /// Whether the blocks before have all the lines with entities that the report names.
+    pub has_entity_places: bool,
     /// Whether there is a rejects file. If not, a rejected record ends the block.
     pub keeps_rejects: bool,
 }
@@ -180,7 +182,7 @@ impl<'a> Pass<'a> {
     #[inline]
     fn stop_at(&self) -> StopAt {
         let json = matches!(self.block.layout.shape, Shape::LinesOrJson) && !self.plan.stages.is_empty();
-        StopAt { json, entities: self.processed.tally.wants_entity_places() }
+        StopAt { json, entities: !self.block.has_entity_places && self.processed.tally.wants_entity_places() }
     }
 
     /// Returns the start of the first line that needs the record path.

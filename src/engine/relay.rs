@@ -69,6 +69,7 @@ struct LaneOutput<'a> {
     writer: Mutex<Writer<'a>>,
     /// The inputs before this one have failed or ended, so more of them would be wasted.
     wanted_from: AtomicUsize,
+    entity_places_from: AtomicUsize,
 }
 
 struct LaneReader<'a> {
@@ -86,6 +87,7 @@ struct LaneReader<'a> {
 struct Cut {
     sequence: u64,
     layout: Option<Arc<Layout>>,
+    has_entity_places: bool,
     evidence_from: Option<Receiver<Evidence>>,
     evidence_to: Sender<Evidence>,
     end: Option<End>,
@@ -112,7 +114,15 @@ impl LaneReader<'_> {
             return None;
         }
         let (evidence_to, next) = bounded(1);
-        let cut = Cut { sequence: self.sequence, layout, evidence_from: self.evidence.replace(next), evidence_to, end };
+        let has_entity_places = self.input < self.output.entity_places_from.load(Ordering::Relaxed);
+        let cut = Cut {
+            sequence: self.sequence,
+            layout,
+            has_entity_places,
+            evidence_from: self.evidence.replace(next),
+            evidence_to,
+            end,
+        };
         self.sequence += 1;
         if cut.end.is_some() {
             (self.source, self.evidence, self.input) = (None, None, self.input + 1);
@@ -185,7 +195,15 @@ impl<'a> Relay<'a> {
         let Lane { inputs, sink, compression, is_always_made } = lane;
         let names = inputs.iter().map(|input| input.name.clone()).collect();
         let writer = Writer::new(self.plan, self.settings, index, names, sink, compression, is_always_made).into();
-        let output = LaneOutput { index, compression, finished: unbounded(), writer, wanted_from: 0.into() }.into();
+        let output = LaneOutput {
+            index,
+            compression,
+            finished: unbounded(),
+            writer,
+            wanted_from: 0.into(),
+            entity_places_from: 0.into(),
+        }
+        .into();
         Some(
             LaneReader { output, inputs: inputs.into_iter(), source: None, input: 0, sequence: 0, evidence: None }
                 .into(),
@@ -200,7 +218,7 @@ impl<'a> Relay<'a> {
         record: &mut Record,
         spare: &mut Vec<u8>,
     ) -> Piece {
-        let Cut { sequence, layout, evidence_from, evidence_to, mut end } = cut;
+        let Cut { sequence, layout, has_entity_places, evidence_from, evidence_to, mut end } = cut;
         let (mut output, mut processed) = (lock(&self.spare_outputs).pop().unwrap_or_default(), Processed::default());
         if let Some(layout) = &layout {
             let is_first = evidence_from.is_none();
@@ -210,8 +228,15 @@ impl<'a> Relay<'a> {
                 survey.decide(&mut evidence, |evidence| _ = evidence_to.send(evidence.clone()))
             });
             let (counts_changes, keeps_rejects) = (self.settings.counts_changes, self.settings.rejects.is_some());
-            let block =
-                Block { bytes, layout, guesses: &guesses.unwrap_or_default(), is_first, counts_changes, keeps_rejects };
+            let block = Block {
+                bytes,
+                layout,
+                guesses: &guesses.unwrap_or_default(),
+                is_first,
+                counts_changes,
+                has_entity_places,
+                keeps_rejects,
+            };
             processed = block.process(self.plan, record, &mut output);
         }
         let ends_line = output.last().map(|&last| last == b'\n');
@@ -234,6 +259,7 @@ impl<'a> Relay<'a> {
             for piece in output.finished.1.try_iter() {
                 writer.accept(piece, |written| self.recycle(written));
                 output.wanted_from.store(writer.wanted_from(), Ordering::Relaxed);
+                output.entity_places_from.store(writer.entity_places_from(), Ordering::Relaxed);
             }
             if let Some(reports) = writer.take_reports() {
                 lock(&self.reports)[output.index] = Some(reports);

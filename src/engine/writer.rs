@@ -103,6 +103,11 @@ impl<'a> Writer<'a> {
         if self.sink.is_none() { usize::MAX } else { self.reports.len() + usize::from(self.error.is_some()) }
     }
 
+    /// The first input for which the report may name more lines with entities.
+    pub fn entity_places_from(&self) -> usize {
+        self.reports.len() + usize::from(!self.tally.wants_entity_places())
+    }
+
     /// Takes a piece in any order. `recycle` gets each buffer that has been written.
     pub fn accept(&mut self, piece: Piece, mut recycle: impl FnMut(Vec<u8>)) {
         self.early.insert(piece.sequence, piece);

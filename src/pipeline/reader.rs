@@ -121,6 +121,7 @@ impl<R: Read> Reader<R> {
             guesses,
             is_first: self.tally.lines == 0,
             counts_changes: false,
+            has_entity_places: false,
             keeps_rejects: self.drops_rejects,
         };
         let processed = block.process(plan, &mut self.record, &mut self.output);

@@ -1,8 +1,14 @@
-//! Bakes OpenCC's tables into tries, so that a pipeline starts without reading them.
+//! Bakes OpenCC's tables into tries, and `repair`'s traits into a table, so that a pipeline starts without working them out.
 #![allow(dead_code)]
 
+#[path = "src/repair/mistakes.rs"]
+mod mistakes;
+#[path = "src/repair/traits.rs"]
+mod traits;
 #[path = "src/phrases/trie.rs"]
 mod trie;
+#[path = "src/repair/unread.rs"]
+mod unread;
 
 use std::collections::HashSet;
 use std::fmt::Write;
@@ -52,6 +58,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         }
         writeln!(source, "baked_trie!({name});")?;
     }
+    let of_code = |code| char::from_u32(code).map(traits::Traits::look_up).unwrap_or_default().swapped_if_big_endian();
+    fs::write(folder.join("traits.bin"), bytemuck::cast_slice(&(0..0x10000).map(of_code).collect::<Vec<_>>()))?;
     Ok(fs::write(folder.join("tables.rs"), source)?)
 }
 

@@ -1,6 +1,7 @@
 //! Reading misread characters again, as the encoding that they were written in.
 
 use super::mistakes::Mistake;
+use super::traits::is_usual;
 use super::unread::{Code, Unreader};
 use hanpipe_charset::Encoding;
 
@@ -95,11 +96,6 @@ impl Cursor<'_> {
             self.chosen = Some((self.next, other));
         }
     }
-}
-
-/// Whether `ch` is not one of the two-byte characters that two signs make by chance more often than any text has them.
-pub fn is_usual(ch: char) -> bool {
-    !matches!(ch, 'ſ'..='Ɵ' | 'Ʊ'..='ȗ' | 'Ȝ'..='\u{2ff}' | '\u{324}'..='\u{385}' | 'Ϗ'..='Ͽ' | 'Ѡ'..='ҏ' | 'Ӫ'..='\u{5af}' | '\u{6d5}'..='\u{7ff}')
 }
 
 impl Atom {

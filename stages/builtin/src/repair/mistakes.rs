@@ -42,5 +42,6 @@ pub static MISTAKES: [Mistake; 15] = [
 ];
 
 /// Bits for the positions in [`MISTAKES`].
+pub const UTF8_AS_PAIRS: u16 = 0b111 << 7;
 pub const LEGACY_AS_WESTERN: u16 = 0b1111 << 10;
 pub const BIG5_AS_GBK: u16 = 1 << 14;

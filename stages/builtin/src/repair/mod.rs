@@ -8,6 +8,7 @@ mod destroyed;
 mod mistakes;
 mod search;
 mod suspects;
+mod traits;
 mod unread;
 
 pub use destroyed::Ruin;

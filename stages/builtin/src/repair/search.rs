@@ -1,8 +1,9 @@
 //! Finding the spans of a text that are likelier once a mistake is undone.
 
-use super::atoms::{Atom, Piece, is_usual};
+use super::atoms::{Atom, Piece};
 use super::mistakes::Mistake;
 use super::suspects::Signs;
+use super::traits::is_usual;
 use super::unread::Unreader;
 use hanpipe_charset::{Encoding, Kind, Scorer, ascii_len};
 use std::ops::Range;
@@ -32,6 +33,9 @@ const AFTER_CAPITALS: f32 = 9.0;
 const DECISIVE: (f32, f32) = (60.0, 2.0);
 /// Bits for Ã or Â after a small letter, which no language has.
 const TELLTALE: f32 = 6.0;
+
+/// So many characters from a sign on are enough to see a gain of this many bits, if a search would find one.
+const PROMISING: (usize, f32) = (8, 3.0);
 
 /// A part of the text and what it becomes.
 pub struct Span {
@@ -82,12 +86,7 @@ impl Window {
         scorer.skip_to(chars[0]);
         costs.extend([0.0, 0.0]);
         costs.extend(chars[1..].iter().map(|&ch| {
-            // U+FFFD says nothing for or against the text around it.
-            if ch == char::REPLACEMENT_CHARACTER {
-                push_broken(&mut scorer, ' ')
-            } else {
-                scorer.push(ch)
-            }
+            push_as_it_is(&mut scorer, ch);
             scorer.cost()
         }));
     }
@@ -97,6 +96,12 @@ impl Window {
         let touches = (Kind::LatinLower..=Kind::Hangul).contains(&Kind::of(self.chars[neighbour]));
         f32::from(touches) * MID_RUN + f32::from(has_more) * MID_LINE
     }
+}
+
+/// U+FFFD says nothing for or against the text around it.
+#[inline(always)]
+fn push_as_it_is(scorer: &mut Scorer, ch: char) {
+    if ch == char::REPLACEMENT_CHARACTER { push_broken(scorer, ' ') } else { scorer.push(ch) }
 }
 
 fn push_broken(scorer: &mut Scorer, like: char) {
@@ -235,6 +240,31 @@ fn score_atom(mistake: &Mistake, atom: &Atom, text: &[char], scorer: &mut Scorer
             }
         }
     }
+}
+
+/// Whether undoing `mistake` from `start` on soon makes `text` any likelier.
+pub fn looks_promising(mistake: &Mistake, text: &str, start: usize) -> bool {
+    thread_local!(static ATOM: std::cell::RefCell<Atom> = Default::default());
+    let (mut chars, mut at) = (['\n'; PROMISING.0 + 2], 1);
+    chars[0] = text[..start].chars().next_back().unwrap_or('\n');
+    chars[1..=PROMISING.0].iter_mut().zip(text[start..].chars()).for_each(|(slot, ch)| *slot = ch);
+    let (mut garbled, mut restored) = (Scorer::default(), mistake.written.scorer());
+    garbled.skip_to(chars[0]);
+    restored.skip_to(chars[0]);
+    ATOM.with_borrow_mut(|atom| {
+        while !chars[at].is_ascii() && atom.read(mistake, Unreader::of(mistake.read), &chars, at) {
+            score_atom(mistake, atom, &chars[..=at], &mut restored);
+            chars[at..at + atom.len].iter().for_each(|&ch| push_as_it_is(&mut garbled, ch));
+            at += atom.len;
+            let [mut garbled, mut restored] = [garbled, restored];
+            garbled.push(chars[at]);
+            restored.push(chars[at]);
+            if garbled.cost() - restored.cost() > PROMISING.1 {
+                return true;
+            }
+        }
+        false
+    })
 }
 
 /// Whether the spans of one mistake make so much valid UTF-8 of nearly all `text` that only a like one can gain more.

@@ -1,122 +1,27 @@
 //! A quick look at which mistakes could have made a text, so that good text is not searched.
 
-use super::atoms::is_usual;
-use super::mistakes::{BIG5_AS_GBK, LEGACY_AS_WESTERN, MISTAKES, Mistake};
-use super::unread::Unreader;
+use super::mistakes::{BIG5_AS_GBK, LEGACY_AS_WESTERN, MISTAKES, Mistake, UTF8_AS_PAIRS};
+use super::search::looks_promising;
+use super::traits::{BIG5_STRETCH, CONTROL, LOWER_CASE, RUIN, TRIGGER, Traits, WESTERN};
 use crate::non_ascii;
-use hanpipe_charset::{Encoding, Kind, Scorer};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use hanpipe_charset::Kind;
 
-/// What a character says on its own. The masks have a bit for each of [`MISTAKES`].
-#[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C)]
-struct Traits {
-    /// Its bytes start a UTF-8 character, or are a whole one.
-    leads: u16,
-    /// Its bytes go on with a UTF-8 character.
-    follows: u16,
-    /// Of those that it leads, the ones where it is a whole two-byte character and a usual one itself.
-    weakly: u16,
-    flags: u8,
-    /// Bits by which its GBK code is likelier as Big5.
-    as_big5: i8,
-}
+/// With the three masks in little-endian order.
+static BMP_TRAITS: &[u8; size_of::<Traits>() << 16] = include_bytes!(concat!(env!("OUT_DIR"), "/traits.bin"));
 
-const KNOWN: u8 = 1;
-const TRIGGER: u8 = 2;
-/// windows-1252 has it.
-const WESTERN: u8 = 4;
-const LOWER_CASE: u8 = 8;
-const CONTROL: u8 = 16;
-const RUIN: u8 = 32;
-
-/// A character that costs this many bits is rare in every language.
-const RARE: f32 = 15.5;
-/// A hanzi that costs less than this is no sign of mojibake, which always has rarer ones too.
-const COMMON: f32 = 13.0;
-/// Big5 read as GBK has a character that is this much likelier as Big5, and a stretch that is this much so.
-const BIG5_CHARACTER: i8 = 7;
-const BIG5_STRETCH: i32 = 18;
-
-fn cost_alone(ch: char, mut scorer: Scorer) -> f32 {
-    scorer.skip_to(if Kind::of(ch) == Kind::Katakana { 'ヸ' } else { ' ' });
-    scorer.push(ch);
-    scorer.cost()
-}
-
-impl Traits {
-    #[inline]
-    fn of(ch: char) -> Self {
-        static KNOWN_TRAITS: [AtomicU64; 0x10000] = [const { AtomicU64::new(0) }; _];
-        let Some(slot) = KNOWN_TRAITS.get(ch as usize) else { return Self::beyond_bmp(ch) };
-        if slot.load(Relaxed) == 0 {
-            slot.store(bytemuck::cast(Self::look_up(ch)), Relaxed);
-        }
-        bytemuck::cast(slot.load(Relaxed))
-    }
-
-    /// Big5 has hanzi there, whose first byte may go on with a UTF-8 character.
-    fn beyond_bmp(ch: char) -> Self {
-        if Kind::of(ch) == Kind::Han { Self::look_up(ch) } else { Self { as_big5: i8::MIN, ..Self::default() } }
-    }
-
-    #[cold]
-    fn look_up(ch: char) -> Self {
-        let mut traits = Self { flags: KNOWN, as_big5: i8::MIN, ..Self::default() };
-        let cost = cost_alone(ch, Scorer::default());
-        for (index, mistake) in MISTAKES.iter().enumerate().filter(|(_, mistake)| mistake.written == Encoding::UTF_8) {
-            traits.add_utf8_role(1 << index, mistake, ch, cost);
-        }
-        let as_big5 =
-            Unreader::of(Encoding::GBK).code(ch).and_then(|code| Encoding::BIG5.decode_one(&code.to_be_bytes()));
-        if let Some(big5) = as_big5.filter(|big5| big5.len == 2) {
-            traits.as_big5 = (cost - cost_alone(big5.ch, Encoding::BIG5.scorer())) as i8;
-        }
-        let is_western = ch < '\u{3000}' && Unreader::of(Encoding::WINDOWS_1252).code(ch).is_some();
-        let is_ruin = ch == '锟' || ch == char::REPLACEMENT_CHARACTER;
-        for (flag, holds) in [
-            (WESTERN, is_western),
-            (LOWER_CASE, Kind::of(ch) == Kind::LatinLower),
-            (CONTROL, ch.is_control()),
-            (RUIN, is_ruin),
-            (TRIGGER, is_western || is_ruin || traits.as_big5 >= BIG5_CHARACTER),
-        ] {
-            traits.flags |= if holds { flag } else { 0 };
-        }
-        // Good text is full of these, and mojibake is never made of them alone.
-        traits.flags &= if "“”‘’–—…·".contains(ch) { !TRIGGER } else { !0 };
-        traits
-    }
-
-    fn add_utf8_role(&mut self, bit: u16, mistake: &Mistake, ch: char, cost: f32) {
-        if ch == char::REPLACEMENT_CHARACTER {
-            self.follows |= bit;
-        }
-        if !mistake.reads_pairs() && Kind::of(ch) == Kind::Han {
-            return;
-        }
-        let Some(code) = Unreader::of(mistake.read).code(ch) else { return };
-        match code.to_be_bytes() {
-            [0, 0x80..=0xBF] | [0x80..=0xBF, _] => self.follows |= bit,
-            [0, 0xC2..=0xF4] | [0xE0..=0xF4, 0x80..=0xBF] => {
-                self.leads |= bit;
-                self.flags |= if cost < COMMON && Kind::of(ch) == Kind::Han { 0 } else { TRIGGER };
-            }
-            [row @ 0xC2..=0xDF, 0x80..=0xBF] => {
-                (self.leads, self.weakly) = (self.leads | bit, self.weakly | bit);
-                // Row C3 holds the usual accented letters.
-                let was_usual = Encoding::UTF_8.decode_one(&code.to_be_bytes()).is_some_and(|was| is_usual(was.ch));
-                let is_telling = was_usual && cost >= RARE - if row == 0xC3 { 3.0 } else { 0.0 };
-                self.flags |= if is_telling { TRIGGER } else { 0 };
-            }
-            _ => {}
-        }
+#[inline(always)]
+fn traits_of(ch: char) -> Traits {
+    match BMP_TRAITS.as_chunks::<{ size_of::<Traits>() }>().0.get(ch as usize) {
+        Some(&bytes) => bytemuck::cast::<_, Traits>(bytes).swapped_if_big_endian(),
+        // Big5 has hanzi there, whose first byte may go on with a UTF-8 character.
+        None if Kind::of(ch) == Kind::Han => Traits::look_up(ch),
+        None => Traits { as_big5: i8::MIN, ..Traits::default() },
     }
 }
 
 /// Text without such a character is never changed.
 pub fn is_trigger(ch: char) -> bool {
-    !ch.is_ascii() && Traits::of(ch).flags & TRIGGER != 0
+    !ch.is_ascii() && traits_of(ch).flags & TRIGGER != 0
 }
 
 /// What a text shows signs of.
@@ -132,18 +37,23 @@ impl Signs {
         let (mut mistakes, mut flags, mut big5_stretch) = (0, 0, 0);
         let (mut previous, mut before_that, mut previous_end) = (Traits::default(), Traits::default(), usize::MAX - 1);
         for (at, ch) in non_ascii(text) {
-            let (traits, end) = (Traits::of(ch), at + ch.len_utf8());
+            let (traits, end) = (traits_of(ch), at + ch.len_utf8());
             if at != previous_end {
                 (before_that, previous) =
                     (if at == previous_end + 1 { previous } else { Traits::default() }, Traits::default());
             }
-            mistakes |=
-                previous.leads & !previous.weakly & traits.follows & if previous.flags & TRIGGER != 0 { !0 } else { 0 }
-                    | before_that.weakly & previous.weakly & traits.weakly;
-            if traits.leads != 0 {
-                let (before, after) = (at.checked_sub(1).map(|at| bytes[at]), bytes.get(end).copied());
+            let telling = if previous.flags & TRIGGER != 0 { previous.leads & !previous.weakly } else { 0 };
+            let (after_lead, weak_row) =
+                (telling & traits.follows, before_that.weakly & previous.weakly & traits.weakly);
+            let (before, after) = (bytes.get(at.wrapping_sub(1)).copied(), bytes.get(end).copied());
+            let touches_ascii = (at != previous_end) | after.is_some_and(|byte| byte.is_ascii());
+            if (after_lead | weak_row | (traits.leads * u16::from(touches_ascii))) & !mistakes != 0 {
                 let beside_letter = [before, after].iter().flatten().any(u8::is_ascii_alphabetic);
-                mistakes |= if beside_letter { traits.weakly } else { 0 };
+                for (signs, back) in
+                    [(after_lead, 1), (weak_row, 2), (if beside_letter { traits.weakly } else { 0 }, 0)]
+                {
+                    mistakes |= confirmed(signs & !mistakes, text, at, back);
+                }
                 mistakes |= if matches!(after, Some(b'?' | b' ')) { lossy_leads(traits, ch, after) } else { 0 };
             }
             let lower_case =
@@ -177,6 +87,20 @@ impl Signs {
             .filter(move |(index, _)| self.mistakes >> index & 1 != 0)
             .map(|(_, mistake)| mistake)
     }
+}
+
+/// Those of the mistakes `signs` that are worth a search, for a sign that starts `back` characters before `at`.
+/// Good CJK text shows signs of misread pairs all the time, so those get a closer look.
+#[inline]
+fn confirmed(mut signs: u16, text: &str, at: usize, back: usize) -> u16 {
+    let mut doubted = signs & UTF8_AS_PAIRS;
+    while doubted != 0 {
+        let (index, start) = (doubted.trailing_zeros(), text[..at].char_indices().rev().take(back).last());
+        signs &=
+            !(u16::from(!looks_promising(&MISTAKES[index as usize], text, start.map_or(at, |start| start.0))) << index);
+        doubted &= doubted - 1;
+    }
+    signs
 }
 
 /// The mistakes in which `ch` leads a character that goes on with a lost byte or with A0 as a space.
