@@ -5,6 +5,7 @@
 
 pub mod block;
 pub mod compression;
+mod cores;
 mod pace;
 pub mod pump;
 mod relay;

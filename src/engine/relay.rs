@@ -6,6 +6,7 @@
 
 use super::block::{Block, Processed};
 use super::compression::Compression;
+use super::cores::{self, receive};
 use super::source::{Buffer, Source};
 use super::writer::{Piece, Writer, finish_output};
 use super::{End, Input, Lane, Reader, Settings};
@@ -181,17 +182,17 @@ impl<'a> Relay<'a> {
         let one_more = |workers| (workers < self.settings.threads).then_some(workers + 1);
         if self.workers.fetch_update(Ordering::Relaxed, Ordering::Relaxed, one_more).is_ok() {
             // If the system has no more threads, those that run do all the work.
-            let _ = std::thread::Builder::new().spawn_scoped(scope, move || self.work(scope));
+            let _ = cores::spawn(scope, move || self.work(scope));
         }
     }
 
     /// Waits for a permit, and then for a lane to read: one that is under way if any is free, else a new one.
     fn next_reader(&self) -> Option<Box<LaneReader<'a>>> {
-        self.permits.1.recv().ok().filter(|()| !self.settings.control.is_cancelled())?;
+        receive(&self.permits.1).filter(|()| !self.settings.control.is_cancelled())?;
         if let Ok(free) = self.readers.1.try_recv() {
             return free;
         }
-        let Some((index, lane)) = lock(&self.unstarted).next() else { return self.readers.1.recv().ok()? };
+        let Some((index, lane)) = lock(&self.unstarted).next() else { return receive(&self.readers.1)? };
         let Lane { inputs, sink, compression, is_always_made } = lane;
         let names = inputs.iter().map(|input| input.name.clone()).collect();
         let writer = Writer::new(self.plan, self.settings, index, names, sink, compression, is_always_made).into();
@@ -224,7 +225,7 @@ impl<'a> Relay<'a> {
             let is_first = evidence_from.is_none();
             let guesses = layout.source.is_none().then(|| {
                 let survey = self.plan.detector.survey(bytes);
-                let mut evidence = evidence_from.and_then(|earlier| earlier.recv().ok()).unwrap_or_default();
+                let mut evidence = evidence_from.and_then(|earlier| receive(&earlier)).unwrap_or_default();
                 survey.decide(&mut evidence, |evidence| _ = evidence_to.send(evidence.clone()))
             });
             let (counts_changes, keeps_rejects) = (self.settings.counts_changes, self.settings.rejects.is_some());
