@@ -101,6 +101,8 @@ impl Default for PerEncoding {
 #[derive(Default)]
 pub struct Kernels {
     lines: PerEncoding,
+    /// The first few kinds of CSV and JSON that turn up.
+    direct: [OnceLock<(Target, Box<PerEncoding>)>; 4],
     decoding: PerEncoding,
     fields: Slot,
     values: Slot,
@@ -149,6 +151,21 @@ impl Plan {
     #[inline]
     pub fn line_kernel(&self, source: Encoding, len: usize) -> Option<&Kernel> {
         self.kernel_from(&self.kernels.lines, worth_of(len), source, 0..self.stages.len(), Target::Bytes)
+    }
+
+    /// The same, for records with the syntax of `target`.
+    #[inline]
+    pub fn direct_kernel(&self, source: Encoding, target: Target, len: usize) -> Option<&Kernel> {
+        // These never come second in a character.
+        if let Target::Cells { delimiter, .. } = target
+            && !(matches!(delimiter, b'\t' | b' '..b'0' | b':'..b'@')
+                || (delimiter == b'|' && self.encode.to.is_unicode()))
+        {
+            return None;
+        }
+        let mut kinds = self.kernels.direct.iter().map(|kind| kind.get_or_init(|| (target, Box::default())));
+        let (_, slots) = kinds.find(|kind| kind.0 == target)?;
+        self.kernel_from(slots, worth_of(len), source, 0..self.stages.len(), target)
     }
 
     #[inline]

@@ -82,6 +82,7 @@ impl Block<'_> {
             guesses: self.guesses,
             rows_to_skip: if self.is_first { self.layout.header_rows } else { 0 },
             lines: LineCounter::default(),
+            direct_pace: Pace::default(),
             paces: [Pace::default(); _],
             processed: Processed { tally, ..Processed::default() },
         };
@@ -119,6 +120,7 @@ struct Pass<'a> {
     rows_to_skip: usize,
     lines: LineCounter,
     paces: [Pace; Encoding::COUNT],
+    direct_pace: Pace,
     processed: Processed,
 }
 
@@ -133,17 +135,30 @@ impl<'a> Pass<'a> {
             Shape::Table(_) => plan.stages.is_empty(),
             Shape::Json | Shape::Malformed => false,
         };
-        let is_by_record =
-            !layout.is_by_line() || plan.encode.newline != Newline::Keep || (counts_changes && !plan.stages.is_empty());
+        let needs_each_record = plan.encode.newline != Newline::Keep || (counts_changes && !plan.stages.is_empty());
+        let is_by_record = needs_each_record || !layout.is_by_line();
+        let is_direct = !needs_each_record && plan.input.fields.is_empty();
         let (mut at, mut stretch_end, mut encoding, mut kernel) = (0, 0, Encoding::UTF_8, None);
         while at < bytes.len() {
-            if has_kernel && at >= stretch_end {
+            if (has_kernel || is_direct) && at >= stretch_end {
                 (encoding, stretch_end) = self.stretch(at);
-                kernel = plan.line_kernel(encoding, stretch_end - at);
+                kernel = has_kernel.then(|| plan.line_kernel(encoding, stretch_end - at)).flatten();
             }
             if let Some(kernel) = kernel.filter(|_| !is_by_record && at < stretch_end) {
                 at = self.many_on_kernel(kernel, encoding, at..stretch_end);
                 if at == stretch_end {
+                    continue;
+                }
+            }
+            let is_structured = match layout.shape {
+                Shape::Lines => false,
+                Shape::LinesOrJson => !plan.stages.is_empty() && bytes[at] == b'{',
+                _ => true,
+            };
+            if is_direct && is_structured && at < stretch_end {
+                let is_whole;
+                (at, is_whole) = self.directly(encoding, at..stretch_end);
+                if is_whole {
                     continue;
                 }
             }
@@ -201,9 +216,7 @@ impl<'a> Pass<'a> {
             let end = line_end(&block[..lines.end], lines.end.min(at + len), false).unwrap_or(lines.end);
             let group = Lines { block, range: at..end, source, stop_at: self.stop_at() };
             let (done, entities) = self.record.around_stage(plan, stage, group, self.out);
-            if done < end {
-                self.paces[source.index()].fell_short(done - at);
-            }
+            self.paces[source.index()].took(done - at, end - at);
             if done == at {
                 break;
             }
@@ -212,6 +225,21 @@ impl<'a> Pass<'a> {
             at = done;
         }
         at
+    }
+
+    /// Takes some CSV or JSON records on a kernel. Returns where they end, and false if the next needs the record path.
+    fn directly(&mut self, source: Encoding, lines: Range<usize>) -> (usize, bool) {
+        let (Block { bytes: block, layout, .. }, pace) = (*self.block, &mut self.direct_pace);
+        let Some(len) = pace.after_trigger(&[]) else { return (lines.start, false) };
+        let end = line_end(&block[..lines.end], lines.end.min(lines.start + len), false).unwrap_or(lines.end);
+        let group = Lines { block, range: lines.start..end, source, stop_at: self.stop_at() };
+        let Some(done) = self.record.directly(self.plan, &layout.shape, group, self.out) else {
+            return (lines.start, false);
+        };
+        self.direct_pace.took(done.end - lines.start, end - lines.start);
+        self.processed.tally.records += done.records as u64;
+        self.processed.tally.add_entities(done.entities);
+        (done.end, done.end == end)
     }
 
     #[inline]

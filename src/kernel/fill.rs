@@ -4,6 +4,7 @@ use super::entry::{Entry, FILTER_BITS};
 use super::store::Output;
 use super::{Kernel, TRACKED_STAGES};
 use crate::plan::Plan;
+use crate::record::direct;
 use hanpipe_charset::Encoding;
 use hanpipe_stage::{Context, Event, Hint, Outcome, catch_panic};
 use rustc_hash::FxHashMap;
@@ -29,11 +30,17 @@ pub enum Target {
     /// Text that the output encoding holds.
     HeldText,
     Bytes,
+    /// Bytes that leave the syntax of a table's rows, or of JSON, as it is: see [`direct`].
+    Cells {
+        delimiter: u8,
+        has_quoting: bool,
+    },
+    Json,
 }
 
 impl Route {
     pub(super) fn ends_in_text(&self) -> bool {
-        self.target != Target::Bytes
+        matches!(self.target, Target::Text | Target::HeldText)
     }
 }
 
@@ -166,7 +173,7 @@ impl Kernel {
             one_entity.count(Event::Entity, 1);
             (cx == one_entity).then_some(())?;
         }
-        let output = self.output(plan, text, bytes)?;
+        let output = self.output(plan, text, (changed != 0).then_some(code), bytes)?;
         let [(ends_as, ends), (starts_as, starts)] = roles.0;
         if ends | starts != 0 {
             self.roles[index].store(joined(starts_as, ends_as), Relaxed);
@@ -174,7 +181,13 @@ impl Kernel {
         Some(Entry::new(self.store.output(output, is_entity)?, output != code, changed, ends, starts))
     }
 
-    fn output<'a>(&self, plan: &Plan, text: &'a str, bytes: &'a mut Vec<u8>) -> Option<&'a [u8]> {
+    fn output<'a>(
+        &self,
+        plan: &Plan,
+        text: &'a str,
+        changed_from: Option<&[u8]>,
+        bytes: &'a mut Vec<u8>,
+    ) -> Option<&'a [u8]> {
         if text.chars().any(|ch| Context::is_reserved(ch) || (self.route.has_line_ends && matches!(ch, '\n' | '\r'))) {
             return None;
         }
@@ -182,7 +195,12 @@ impl Kernel {
         match self.route.target {
             Target::Text => Some(text.as_bytes()),
             Target::HeldText => text.chars().all(|ch| plan.encode.to.holds(ch)).then_some(text.as_bytes()),
-            Target::Bytes => (plan.encode.to.encode_held(text, bytes) == text.len()).then_some(bytes),
+            _ if plan.encode.to.encode_held(text, bytes) < text.len() => None,
+            Target::Bytes => Some(bytes),
+            Target::Cells { delimiter, has_quoting } => {
+                direct::amend_for_cell(delimiter, has_quoting, text, changed_from, bytes).map(|()| &bytes[..])
+            }
+            Target::Json => direct::suits_json(text, changed_from.is_some()).then_some(bytes),
         }
     }
 }

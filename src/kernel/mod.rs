@@ -88,11 +88,12 @@ impl Kernel {
         let ascii: Vec<Entry> = (0..0x80).map(|byte| kernel.fill(plan, byte.into(), &[byte])).collect();
         let stops = |byte: u8| ascii.get(usize::from(byte)).is_none_or(|entry| !entry.copies(byte));
         kernel.stops = [ByteSet::new(stops), ByteSet::new(|byte| stops(byte) || byte == b'{')];
-        kernel.is_useless = ascii[0x20..0x7F].iter().all(|entry| entry.needs_record());
+        kernel.is_useless = ascii[0x20..0x7F].iter().all(|entry| entry.needs_record())
+            || crate::record::direct::syntax(kernel.route.target).into_iter().any(stops);
         kernel
     }
 
-    /// Whether it stops at all of ASCII, as it does for a stage without hints.
+    /// Whether it stops at all of ASCII, as it does for a stage without hints, or would upset its target's syntax.
     pub fn is_useless(&self) -> bool {
         self.is_useless
     }

@@ -14,6 +14,13 @@ proptest! {
     }
 
     #[test]
+    fn rows_and_json_equal_the_record_path((toml, input) in random::structured_job()) {
+        let way = |way: Way| Way { counts_changes: false, ..way }.outcome(&toml, &input);
+        let expected = way(RECORD_PATH);
+        on_each_vector(|| assert_eq!(way(KERNEL), expected));
+    }
+
+    #[test]
     fn values_equal_the_record_path((toml, input) in random::job()) {
         let results = |way: Way| {
             let (pipeline, mut results) = (way.build(&toml), Vec::new());

@@ -11,6 +11,7 @@ const WORDS: &[&str] = &[
     "ＧＰＵ", "，", "＂", "＼", "＝", "｛", "－１", "　", "。", "《", "「", "…", "€", "¥", "★", "😀", "𠮷", "👩\u{200d}💻", "\u{200b}",
     "娴嬭瘯鎶ュ憡", "²ÆÎñÈí¼þ", "Ã©", "锟斤拷", "\u{85}", "%E8%8C%B6", "%D6%D0%B9%FA", "%", "%0A", "%u4E2D", r"\xE9\x9B\xA8", r"\u4e2d",
     "&#54620;", "&amp;", "&", "#", "&#x", "&#44;", "&quot;", "\x1b[31m", "\x07", " ", ",", ";", "|", "\"", "\\", "\t", "{", "=", "a", "B", "7",
+    "\0", "\x01", "\x02", "\x1b$", "-", "＠", "；", "｜", "\u{2028}",
     "2026-03-01 08:15:42 INFO request completed status=200 path=/api/v1/orders took=17ms",
 ];
 
@@ -109,6 +110,51 @@ pub fn chain() -> impl Strategy<Value = Vec<&'static str>> {
 pub fn toml(input: &str, decode: &str, chain: &[&str], encode: &str) -> String {
     let chain: String = chain.iter().map(|stage| format!("{{ type = {stage} }}, ")).collect();
     format!("input = {{ {input} }}\nstage = [{{ {decode} type = 'decode' }}, {chain}{{ {encode} type = 'encode' }}]")
+}
+
+/// Stages that map one character at a time, as far as these texts go.
+const TABLE_STAGES: &[&str] = &[
+    "'halfwidth'",
+    "'simplify'",
+    "'entity-escape'",
+    "'strip', remove = ['controls', 'zero-width']",
+    "'unicode', form = 'nfkc'",
+    "'case'",
+    r#"'map', entries = { "\t" = 'x', "訂" = '', "東" = ' -', "乾" = '1,2;3|4' }"#,
+];
+
+/// A pipeline for CSV or JSON that kernels can do, and undamaged records of short texts, to which most of it applies.
+pub fn structured_job() -> impl Strategy<Value = (String, Vec<u8>)> {
+    #[rustfmt::skip]
+    const PARTS: &[&str] = &[
+        "訂單", "東", "乾", "功", "한", "a", "B", "5", "-", "-5", "=", " ", "\t", "，", "；", "｜", "＝", "－", "５", "　", "＂", "＼", "\u{200b}",
+        ",", ";", "|", "\"", "\"\"", "\\", "\x01", "\u{85}", "\n", "\r",
+    ];
+    let text =
+        || vec(prop_oneof![3 => select(&PARTS[..23]), 1 => select(PARTS)], 0..3).prop_map(|parts| parts.concat());
+    let formats = select(&[("csv", ","), ("csv", ";"), ("csv", "|"), ("tsv", "\t"), ("jsonl", ""), ("auto", "")][..]);
+    let records = vec((vec((text(), 0..4_u8), 3), select(&["\n", "\n", "\r\n"][..])), 0..30);
+    let labels = || select(&["utf-8", "gbk", "gb18030", "big5"][..]);
+    (formats, records, vec(select(TABLE_STAGES), 0..4), labels(), labels()).prop_map(
+        |((format, delimiter), records, chain, from, to)| {
+            let write = |(cells, end): (Vec<(String, u8)>, &str)| {
+                let quoted =
+                    |(text, style): &(String, u8)| if *style == 0 { format!("\"{text}\"") } else { text.clone() };
+                let key = if cells[0].1 == 0 { &cells[0].0 } else { "key" };
+                match delimiter {
+                    "" => format!(r#"{{"{key}": "{}", "n": [true, "{}"]}}{end}"#, cells[1].0, cells[2].0),
+                    _ => cells.iter().map(quoted).collect::<Vec<_>>().join(delimiter) + end,
+                }
+            };
+            let delimiter_key = if format == "csv" { format!(", delimiter = '{delimiter}'") } else { String::new() };
+            let (input, encode_keys) =
+                (format!("format = '{format}'{delimiter_key}"), format!("to = '{to}', unmappable = 'replace',"));
+            (
+                toml(&input, &format!("from = '{from}',"), &chain, &encode_keys),
+                encode(from, &records.into_iter().map(write).collect::<String>()),
+            )
+        },
+    )
 }
 
 /// Any pipeline, and a dirty input in the encoding that it expects.

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 /// A quote that has not closed within this many bytes never will.
 pub const LONGEST_QUOTE: usize = 1 << 20;
-const ESCAPE: u8 = 0x1B;
+pub const ESCAPE: u8 = 0x1B;
 
 pub struct Table {
     pub delimiter: u8,
@@ -153,14 +153,15 @@ impl Table {
     }
 }
 
+pub fn is_formula_sign(byte: u8) -> bool {
+    matches!(byte, b'=' | b'+' | b'-' | b'@')
+}
+
 /// The sign with which a spreadsheet would run `value` as a formula. It skips blanks before the sign.
 #[inline]
 fn formula_sign(value: &str) -> Option<u8> {
-    let (&sign, rest) = value
-        .trim_ascii_start()
-        .as_bytes()
-        .split_first()
-        .filter(|(sign, _)| matches!(sign, b'=' | b'+' | b'-' | b'@'))?;
+    let (&sign, rest) =
+        value.trim_ascii_start().as_bytes().split_first().filter(|(sign, _)| is_formula_sign(**sign))?;
     let (digits, exponent) =
         rest.split_at(rest.iter().take_while(|byte| matches!(byte, b'0'..=b'9' | b'.' | b',')).count());
     let is_tail = match exponent.trim_ascii_end() {

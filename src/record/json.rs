@@ -113,17 +113,21 @@ fn string_stop(bytes: &[u8], mut at: usize) -> Option<usize> {
 }
 
 impl Scanner {
-    /// Whether `text[range]` is one JSON value. If so, its strings are noted.
-    pub fn scan(&mut self, text: &str, range: Range<usize>, fields: &[Field]) -> bool {
+    /// Whether `bytes` are one JSON value from `start` on. If so, its strings are noted.
+    pub fn scan(&mut self, bytes: &[u8], start: usize, fields: &[Field]) -> bool {
         self.spans.clear();
         self.closers.clear();
         self.path.clear();
         self.path_lens.clear();
-        self.values(&text[..range.end], range.start, fields) == Some(range.end)
+        self.values(bytes, start, fields) == Some(bytes.len())
     }
 
-    fn values(&mut self, text: &str, mut at: usize, fields: &[Field]) -> Option<usize> {
-        let bytes = text.as_bytes();
+    /// The insides of the strings that stages do not see: without fields, the keys.
+    pub fn keys(&self) -> impl Iterator<Item = &Range<usize>> {
+        self.spans.iter().filter(|span| !span.is_selected).map(|span| &span.range)
+    }
+
+    fn values(&mut self, bytes: &[u8], mut at: usize, fields: &[Field]) -> Option<usize> {
         loop {
             at = skip_space(bytes, at);
             match *bytes.get(at)? {
@@ -135,7 +139,7 @@ impl Scanner {
                         self.closers.push(closer);
                         if opener == b'{' {
                             self.path_lens.extend((!fields.is_empty()).then_some(self.path.len()));
-                            at = self.key(text, at)?;
+                            at = self.key(bytes, at)?;
                         }
                         continue;
                     }
@@ -150,7 +154,7 @@ impl Scanner {
                 let next = *bytes.get(at)?;
                 at += 1;
                 if next == b',' {
-                    at = if closer == b'}' { self.key(text, skip_space(bytes, at))? } else { at };
+                    at = if closer == b'}' { self.key(bytes, skip_space(bytes, at))? } else { at };
                     break;
                 }
                 self.closers.pop_if(|&mut closer| closer == next)?;
@@ -163,12 +167,11 @@ impl Scanner {
 
     /// Reads a key and its colon.
     #[inline]
-    fn key(&mut self, text: &str, at: usize) -> Option<usize> {
-        let bytes = text.as_bytes();
+    fn key(&mut self, bytes: &[u8], at: usize) -> Option<usize> {
         let end = bytes.get(at).filter(|&&byte| byte == b'"').and_then(|_| self.string(bytes, at, false))?;
         if let Some(&len) = self.path_lens.last() {
             self.path.truncate(len);
-            unescape(&text[at + 1..end - 1], &mut self.path);
+            unescape(str::from_utf8(&bytes[at + 1..end - 1]).ok()?, &mut self.path);
             self.path.push('.');
         }
         let colon = skip_space(bytes, end);
@@ -260,7 +263,7 @@ impl<'p> Edit<'_, 'p> {
 
 /// Whether `value` surely needs no escape. C2, E2 and F4 start the characters beyond ASCII that may.
 #[inline]
-fn is_bare(value: &str) -> bool {
+pub fn is_bare(value: &str) -> bool {
     let may_need =
         |byte: u8| (byte < b' ') | (byte == b'"') | (byte == b'\\') | (byte == 0x7F) | (byte == 0xC2) | (byte == 0xF4);
     let (needs, has_e2) =

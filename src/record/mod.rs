@@ -3,6 +3,7 @@
 mod around;
 mod chain;
 pub mod csv;
+pub mod direct;
 mod json;
 mod layout;
 mod settings;
@@ -32,6 +33,8 @@ pub struct Record {
     pub chain: Chain,
     json: json::Scanner,
     unescaped: String,
+    /// What a kernel for cells wrote.
+    staged: Vec<u8>,
 }
 
 impl Record {
@@ -70,7 +73,7 @@ impl Record {
         rows_to_skip: &mut usize,
         out: &mut Vec<u8>,
     ) -> Result<(), Refusal<'p>> {
-        let Self { text, result, chain, json, unescaped } = self;
+        let Self { text, result, chain, json, unescaped, .. } = self;
         let (body, _) = split_line_end(text.as_bytes());
         result.clear();
         let mut edit = Edit { plan, text, editor: Editor::new(text, result), chain, unescaped };
@@ -91,7 +94,7 @@ impl Record {
         plan: &'p Plan,
         text: Option<&'a str>,
     ) -> Result<(&'a str, &'a Context), Refusal<'p>> {
-        let Self { text: decoded, result, chain, json, unescaped } = self;
+        let Self { text: decoded, result, chain, json, unescaped, .. } = self;
         let text = text.unwrap_or(decoded);
         let may_be_json = matches!(plan.input.format, Format::Auto | Format::Jsonl) && json::may_be_object(text);
         result.clear();
@@ -102,7 +105,7 @@ impl Record {
             return Ok((if progress.changed == 0 { text } else { result }, &chain.cx));
         }
         let mut edit = Edit { plan, text, editor: Editor::new(text, result), chain, unescaped };
-        if may_be_json && json.scan(text, 0..text.len(), &plan.input.fields) {
+        if may_be_json && json.scan(text.as_bytes(), 0, &plan.input.fields) {
             edit.json_strings(json)?;
         } else {
             edit.plain(0..text.len(), false)?;
@@ -121,7 +124,9 @@ impl Record {
 
     /// Gives back the memory that a very long record took.
     pub fn release_if_large(&mut self) {
-        if self.text.capacity().max(self.result.capacity()).max(self.chain.capacity()) > KEPT_CAPACITY {
+        if self.text.capacity().max(self.result.capacity()).max(self.chain.capacity()).max(self.staged.capacity())
+            > KEPT_CAPACITY
+        {
             *self = Self::default();
         }
     }
@@ -164,7 +169,7 @@ impl<'p> Edit<'_, 'p> {
             start = end + 1;
             let may_be_json =
                 matches!(shape, Shape::Json) || (matches!(shape, Shape::LinesOrJson) && json::may_be_object(line));
-            if may_be_json && json.scan(self.text, range.clone(), fields) {
+            if may_be_json && json.scan(&self.text.as_bytes()[..end], range.start, fields) {
                 self.json_strings(json)?;
                 continue;
             }

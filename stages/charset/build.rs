@@ -6,7 +6,9 @@ mod catalog;
 #[path = "src/model.rs"]
 mod model;
 
-use catalog::{CATALOG, DOUBLE_BYTE, Entry, Family, GB_LANES, LANES, LONG_CODE, Languages, NO_CODE};
+use catalog::{
+    CATALOG, DOUBLE_BYTE, Entry, Family, GB_LANES, LANES, LONG_CODE, Languages, NEUTRAL_PAIR, NO_CODE, USUAL_PAIR_COST,
+};
 use model::{Kind, Scorer};
 
 /// What a pair costs in an encoding that does not have it.
@@ -16,7 +18,7 @@ fn main() -> std::io::Result<()> {
     let pairs = || (0x8000..=u16::MAX).map(u16::to_be_bytes);
     let codes: Vec<u8> =
         DOUBLE_BYTE.iter().flat_map(|codec| pairs().flat_map(|pair| code(codec, pair).to_le_bytes())).collect();
-    let lanes: Vec<u8> = pairs().flat_map(lane_costs).collect();
+    let lanes: Vec<u8> = pairs().flat_map(lane_costs).chain([0; LANES]).collect();
     let pair_costs: Vec<u8> =
         DOUBLE_BYTE.iter().flat_map(|codec| pairs().map(|pair| outline_cost(codec, pair))).collect();
     let folder = std::path::PathBuf::from(std::env::var_os("OUT_DIR").unwrap_or_default());
@@ -53,7 +55,7 @@ fn own_languages(entry: &Entry) -> Languages {
     entry.languages.map(|bits| if bits == 0.0 { 0.0 } else { 2.0 })
 }
 
-/// Quarter bits in each lane. Encodings that share a lane give it the least of their costs.
+/// Signed quarter bits beyond the usual in each lane. Encodings that share a lane give it the least of their costs.
 fn lane_costs(pair: [u8; 2]) -> [u8; LANES] {
     let mut lanes = [u8::MAX; LANES];
     for entry in &CATALOG {
@@ -64,7 +66,9 @@ fn lane_costs(pair: [u8; 2]) -> [u8; LANES] {
             *lane = (*lane).min((pair_cost(entry, languages, pair) * 4.0) as u8);
         }
     }
-    lanes
+    lanes.map(
+        |cost| if pair == NEUTRAL_PAIR { 0 } else { (i16::from(cost) - i16::from(USUAL_PAIR_COST)).min(127) as u8 },
+    )
 }
 
 fn pair_cost(entry: &Entry, languages: Languages, pair @ [lead, trail]: [u8; 2]) -> f32 {

@@ -113,6 +113,13 @@ pub trait Vector: Copy {
         }
     }
 
+    /// [`pack`](Self::pack), to the start of an array.
+    #[inline(always)]
+    fn pack_into(self, values: &[u16; WINDOW], chosen: u64, out: &mut [u16; WINDOW]) {
+        // SAFETY: there is room for all the values.
+        unsafe { self.pack(values, chosen, out.as_mut_ptr()) }
+    }
+
     /// `None` if the processor has no quick way to weave.
     #[inline(always)]
     fn weaver(self) -> Option<impl Weaver> {

@@ -1,12 +1,12 @@
 //! Scoring every candidate at once. The double-byte encodings cut a line at the same places, so one table row for
 //! each byte pair holds all their costs, each in a lane of a vector. Costs are in quarter bits.
 
-use crate::catalog::LANES;
-use hanpipe_vector::WINDOW;
-use wide::{i16x8, u8x16};
+use crate::catalog::{LANES, NEUTRAL_PAIR, USUAL_PAIR_COST};
+use hanpipe_vector::{Vector, WINDOW};
+use wide::u8x16;
 
-/// For each pair from 80 00 up.
-static COSTS: &[u8; LANES << 15] = include_bytes!(concat!(env!("OUT_DIR"), "/lanes.bin"));
+/// For each pair from 80 00 up, its signed cost beyond the usual. A row may be read from any even place.
+static COSTS: &[u8; (LANES << 15) + LANES] = include_bytes!(concat!(env!("OUT_DIR"), "/lanes.bin"));
 
 pub(super) const DOUBLE_BYTE_LANES: u32 = 0x7F;
 /// Those of the double-byte encodings and windows-1252.
@@ -16,95 +16,134 @@ pub(super) const LENIENT_LANES: u32 = 0xFE10;
 /// A part that another lane reads this much better may be in another encoding than its line.
 const UNEVEN: i16 = 4 * 20;
 /// So may a stretch whose pairs cost this much more in all than is usual for each.
-const ODD: u8 = 4 * 26;
-const USUAL: u8 = 4 * 13;
+const ODD: i16 = 4 * 26;
+/// What a part costs from the start in a lane that is not to win. No part's pairs make up for it.
+pub(super) const UNUSED: i16 = 1 << 14;
+/// Pairs are added in groups of this many, the last filled up with ones that cost the usual.
+const GROUP: usize = 4;
 
-/// A cost for each lane.
+/// A cost for each lane. The compiler makes vectors of these loops, as wide as the caller's instructions allow.
 #[derive(Clone, Copy)]
-struct Lanes(i16x8, i16x8);
+struct Lanes([i16; LANES]);
 
 impl Lanes {
-    const ZERO: Self = Self(i16x8::ZERO, i16x8::ZERO);
+    const ZERO: Self = Self([0; _]);
 
     #[inline(always)]
-    fn plus(self, other: Self) -> Self {
-        Self(self.0.saturating_add(other.0), self.1.saturating_add(other.1))
+    fn with(mut self, other: Self, combine: impl Fn(i16, i16) -> i16) -> Self {
+        for lane in 0..LANES {
+            self.0[lane] = combine(self.0[lane], other.0[lane]);
+        }
+        self
     }
 
     /// The least cost, and how far each lane is behind it.
     #[inline(always)]
-    fn lead(self) -> (usize, Self) {
-        let least = self.0.min(self.1).reduce_min();
-        (least as usize, Self(self.0 - i16x8::splat(least), self.1 - i16x8::splat(least)))
+    fn lead(self) -> (i16, Self) {
+        let mut least = i16::MAX;
+        for cost in self.0 {
+            least = least.min(cost);
+        }
+        (least, self.with(Self([least; _]), i16::wrapping_sub))
     }
 
     /// A bit for each lane that is below `limit`.
     #[inline(always)]
     fn below(self, limit: i16) -> u32 {
-        self.0.simd_lt(i16x8::splat(limit)).to_bitmask() | self.1.simd_lt(i16x8::splat(limit)).to_bitmask() << 8
+        let mut flags = [0; LANES];
+        for (flag, cost) in flags.iter_mut().zip(self.0) {
+            *flag = if cost < limit { 0xFF } else { 0 };
+        }
+        u8x16::from_array(flags).to_bitmask()
+    }
+}
+
+/// The pairs of a part of a line, as places in the table.
+#[derive(Clone, Copy)]
+pub(super) struct Part {
+    places: [u16; WINDOW],
+    pub count: usize,
+}
+
+impl Part {
+    pub const EMPTY: Self = Self { places: [0; _], count: 0 };
+
+    /// Takes the pairs that start at the bits of `leads`. If it `is_cut`, the last has no second byte.
+    #[inline(always)]
+    pub fn fill(&mut self, vector: impl Vector, window: &[u8; WINDOW + 1], leads: u64, is_cut: bool) {
+        // Shifting out the top bit leaves twice the row's number, which an address can scale.
+        let place = |lead: u8, trail: u8| (u16::from(lead) << 8 | u16::from(trail)) << 1;
+        let (mut everywhere, count) = ([0; WINDOW], (leads.count_ones() as usize).min(WINDOW / 2));
+        for (at, slot) in everywhere.iter_mut().enumerate() {
+            *slot = place(window[at], window[at + 1]);
+        }
+        vector.pack_into(&everywhere, leads, &mut self.places);
+        if is_cut {
+            self.places[count - 1] = place((self.places[count - 1] >> 9) as u8, b'\n');
+        }
+        self.places[count..count + GROUP].fill(place(NEUTRAL_PAIR[0], NEUTRAL_PAIR[1]));
+        self.count = count;
     }
 }
 
 /// The sums of a line.
 pub(super) struct Totals {
     pub pairs: usize,
+    /// Whether any run may be UTF-8.
+    pub has_utf8: bool,
     /// The cost in the best lane.
     pub best: usize,
     behind: Lanes,
     unused: Lanes,
-    /// The furthest that each lane fell behind in one part, and the lanes that were best in some part.
+    /// The furthest and the least that each lane fell behind in one part.
     worst_part: Lanes,
-    part_winners: u32,
+    best_part: Lanes,
     /// For each lane, the cost beyond the usual of the stretch that ends here, and of the worst stretch.
-    oddness: u8x16,
-    worst_oddness: u8x16,
+    oddness: Lanes,
+    worst_oddness: Lanes,
 }
 
 impl Totals {
-    /// `unused` has the highest cost in each lane that is not to win.
+    /// `unused` has [`UNUSED`] in each lane that is not to win.
     #[inline(always)]
     pub fn new(unused: &[i16; LANES]) -> Self {
-        let ([low, high], zero) = (bytemuck::cast(*unused), u8x16::ZERO);
-        let unused = Lanes(low, high);
         Self {
             pairs: 0,
+            has_utf8: false,
             best: 0,
             behind: Lanes::ZERO,
-            unused,
+            unused: Lanes(*unused),
             worst_part: Lanes::ZERO,
-            part_winners: 0,
-            oddness: zero,
-            worst_oddness: zero,
+            best_part: Lanes([i16::MAX; _]),
+            oddness: Lanes::ZERO,
+            worst_oddness: Lanes::ZERO,
         }
     }
 
-    /// Adds the pairs that start at the bits of `leads`. If it `is_cut`, the last has no second byte.
     #[inline(always)]
-    pub fn add_part(&mut self, window: &[u8; WINDOW + 1], mut leads: u64, is_cut: bool) {
-        let (mut part, last) = (self.unused, 63 ^ (leads | 1).leading_zeros() as usize);
-        self.pairs += leads.count_ones() as usize;
-        leads ^= u64::from(is_cut) << last;
-        while leads != 0 {
-            let at = leads.trailing_zeros() as usize;
-            leads &= leads - 1;
-            self.add_pair(*window[at..].first_chunk().unwrap_or(&[0; 2]), &mut part);
+    pub fn add(&mut self, &Part { ref places, count }: &Part) {
+        if count == 0 {
+            return;
         }
-        if is_cut {
-            self.add_pair([window[last], b'\n'], &mut part);
+        let (mut part, mut oddness, mut worst_oddness) = (self.unused, self.oddness, self.worst_oddness);
+        for group in &places.as_chunks::<GROUP>().0[..count.min(WINDOW).div_ceil(GROUP)] {
+            for &place in group {
+                let mut row = Lanes::ZERO;
+                for (cost, &stored) in row.0.iter_mut().zip(&COSTS[usize::from(place) * (LANES / 2)..][..LANES]) {
+                    *cost = (stored as i8).into();
+                }
+                part = part.with(row, i16::wrapping_add);
+                oddness = oddness.with(row, |sum, cost| sum.saturating_add(cost).max(0));
+                worst_oddness = worst_oddness.with(oddness, i16::max);
+            }
         }
         let (least, behind) = part.lead();
-        self.worst_part = Lanes(self.worst_part.0.max(behind.0), self.worst_part.1.max(behind.1));
-        self.part_winners |= behind.below(1);
-        let (more, behind) = self.behind.plus(behind).lead();
-        (self.best, self.behind) = (self.best + least + more, behind);
-    }
-
-    #[inline(always)]
-    fn add_pair(&mut self, pair: [u8; 2], part: &mut Lanes) {
-        let row = u8x16::from_array(COSTS.as_chunks().0[usize::from(u16::from_be_bytes(pair) & 0x7FFF)]);
-        *part = part.plus(Lanes(i16x8::from_u8x16_low(row), i16x8::from_u8x16_high(row)));
-        self.oddness = self.oddness.saturating_add(row).saturating_sub(u8x16::splat(USUAL));
-        self.worst_oddness = self.worst_oddness.max(self.oddness);
+        (self.oddness, self.worst_oddness) = (oddness, worst_oddness);
+        (self.worst_part, self.best_part) =
+            (self.worst_part.with(behind, i16::max), self.best_part.with(behind, i16::min));
+        let (more, behind) = self.behind.with(behind, i16::saturating_add).lead();
+        let cost = isize::from(least) + isize::from(more) + isize::from(USUAL_PAIR_COST) * count as isize;
+        (self.pairs, self.best, self.behind) = (self.pairs + count, self.best.wrapping_add_signed(cost), behind);
     }
 
     /// A bit for each lane that is less than `margin` behind the best.
@@ -116,9 +155,9 @@ impl Totals {
     /// If the best lane reads some part of the line badly, the lanes that may read that part.
     #[inline(always)]
     pub fn rivals_in_parts(&self) -> u32 {
-        let best = self.within(1);
-        let is_odd = best & self.worst_oddness.simd_lt(u8x16::splat(ODD)).to_bitmask() == 0;
+        let (best, part_winners) = (self.within(1), self.best_part.below(1));
+        let is_odd = best & self.worst_oddness.below(ODD) == 0;
         let is_uneven = best & self.worst_part.below(UNEVEN) == 0;
-        if is_odd { self.part_winners | MAIN_LANES } else { u32::from(is_uneven) * self.part_winners }
+        if is_odd { part_winners | MAIN_LANES } else { u32::from(is_uneven) * part_winners }
     }
 }

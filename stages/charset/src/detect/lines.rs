@@ -2,7 +2,7 @@
 
 use crate::iso2022;
 use crate::runs::len_before;
-use hanpipe_vector::{Vector, WINDOW, with_best_vector};
+use hanpipe_vector::{Vector, WINDOW};
 use std::ops::Range;
 use wide::u8x16;
 
@@ -26,13 +26,13 @@ pub(super) fn first_foreign(bytes: &[u8]) -> Option<usize> {
 
 /// Gives `visit` each line with a foreign byte, line end included, and the position of the first such byte in it.
 #[inline(always)]
-pub(super) fn for_each_foreign(block: &[u8], mut visit: impl FnMut(Range<usize>, usize)) {
+pub(super) fn for_each_foreign(vector: impl Vector, block: &[u8], mut visit: impl FnMut(Range<usize>, usize)) {
     let (mut done, mut list) = (0, List { starts: Vec::new(), ends: Vec::new() });
     while let Some(first) = first_foreign(&block[done..]).map(|first| done + first) {
         let base = memchr::memrchr(b'\n', &block[done..first]).map_or(done, |feed| done + feed + 1);
         let windows = block[base..].as_chunks().0;
         let (count, len) = match windows.first_chunk() {
-            Some(windows) => with_best_vector!(vector => list.fill(vector, windows)),
+            Some(windows) => list.fill(vector, windows),
             None => (0, 0),
         };
         for (&[start, first], &end) in list.starts.iter().zip(&list.ends[..count]) {
@@ -113,7 +113,7 @@ mod tests {
             }
             hanpipe_vector::on_each_vector(|| {
                 let mut found = Vec::new();
-                for_each_foreign(&block, |line, first| found.push((line, first)));
+                hanpipe_vector::with_best_vector!(vector => for_each_foreign(vector, &block, |line, first| found.push((line, first))));
                 assert!(found == expected && !found.is_empty());
             });
         }

@@ -8,8 +8,10 @@ mod glance;
 mod lanes;
 mod lines;
 mod pages;
+mod parts;
 mod set;
 mod survey;
+mod utf8;
 mod weigh;
 
 pub use evidence::Evidence;
@@ -35,7 +37,7 @@ pub struct Detector {
     prefer: Option<Encoding>,
     /// For each four lanes of the first look, the candidates that each choice among them stands for.
     lanes: [[Set; 16]; LANES / 4],
-    /// The highest cost in each lane that has no candidate, and 0 in the others.
+    /// A high cost in each lane that has no candidate, and 0 in the others.
     unused_lanes: [i16; LANES],
     /// The candidates that the first look knows nothing of.
     without_lane: Set,
@@ -78,7 +80,7 @@ impl Detector {
         }
         let total: f32 = shares.iter().sum();
         let shares = shares.map(|share| share / total);
-        let unused_lanes = lanes.map(|lane| if lane.is_empty() { i16::MAX } else { 0 });
+        let unused_lanes = lanes.map(|lane| if lane.is_empty() { lanes::UNUSED } else { 0 });
         let chosen = |four: &[Set], choice: usize| {
             (0..4).filter(|lane| choice >> lane & 1 != 0).fold(Set::EMPTY, |set, lane| set | four[lane])
         };

@@ -3,10 +3,12 @@
 use super::evidence::Prior;
 use super::glance::{Doubt, Glance};
 use super::lines::{first_foreign, for_each_foreign};
+use super::parts::Rest;
 use super::weigh::pick_by_run;
 use super::{Detector, Evidence, Guess, Reading, Score, Set};
 use crate::Encoding;
 use crate::runs::ascii_len;
+use hanpipe_vector::{Vector, with_best_vector};
 use std::ops::Range;
 
 /// How many unclear lines of a block are weighed to see whether the rest need it, and how many serve as evidence.
@@ -72,7 +74,7 @@ impl Detector {
     /// Takes a first look at each line of `block`. This needs no other block, so blocks can be surveyed in parallel.
     pub fn survey<'a>(&'a self, block: &'a [u8]) -> Survey<'a> {
         let mut survey = Survey::new(self, block);
-        for_each_foreign(block, |line, first| survey.add_line(line, first));
+        with_best_vector!(vector => for_each_foreign(vector, block, #[inline(always)] |line, first| survey.add_line(vector, line, first)));
         survey.weighed()
     }
 
@@ -81,7 +83,7 @@ impl Detector {
         let mut survey = Survey::new(self, block);
         for value in values {
             if let Some(first) = first_foreign(&block[value.clone()]) {
-                survey.add_line(value, first);
+                with_best_vector!(vector => survey.add_line(vector, value.clone(), first));
             }
         }
         survey.weighed()
@@ -121,7 +123,7 @@ impl Detector {
     /// Picks the encoding of one line or value, with no other evidence.
     pub fn detect(&self, bytes: &[u8]) -> Guess {
         let line = without_line_end(bytes);
-        let (reading, confidence) = match first_foreign(line).map(|first| self.glance_from(line, line.len(), first)) {
+        let (reading, confidence) = match first_foreign(line).map(|_| self.glance(Rest::of(line))) {
             None => (Reading::Whole(Encoding::ASCII), 1.0),
             Some(Glance::Clear(encoding)) => (Reading::Whole(encoding), 1.0),
             Some(Glance::Unclear(doubt)) => {
@@ -129,13 +131,6 @@ impl Detector {
             }
         };
         Guess { line: 0..bytes.len(), reading, confidence }
-    }
-
-    #[inline]
-    fn glance_from(&self, bytes: &[u8], len: usize, first_foreign: usize) -> Glance {
-        let first =
-            first_foreign + if bytes[first_foreign].is_ascii() { ascii_len(&bytes[first_foreign..len]) } else { 0 };
-        if first == len { Glance::Clear(Encoding::ISO_2022_JP) } else { self.glance(bytes, len, first) }
     }
 }
 
@@ -145,33 +140,30 @@ impl<'a> Survey<'a> {
         Self { detector, block, guesses, waiting, unclear, mended, streak: (UNDECIDED, 0) }
     }
 
-    #[inline]
-    fn add_line(&mut self, line: Range<usize>, first_foreign: usize) {
-        let (text, (last, streak)) = (without_line_end(&self.block[line.clone()]), self.streak);
-        let encoding = match self.detector.glance_from(&self.block[line.start..], text.len(), first_foreign) {
-            Glance::Clear(encoding) => {
-                self.streak = (encoding, if encoding == last { streak + 1 } else { 1 });
-                encoding
-            }
-            Glance::Unclear(doubt) if doubt.leader == Some(last) && streak >= STREAK => last,
-            Glance::Unclear(doubt)
-                if doubt
-                    .cost_if_cut
-                    .is_some_and(|cost| self.detector.is_cut_from(last, text, cost, &mut self.mended)) =>
-            {
-                last
-            }
-            Glance::Unclear(doubt) => {
-                push(
-                    &mut self.waiting,
-                    Waiting { index: self.guesses.len(), leader: doubt.leader, favourites: doubt.favourites },
-                    line.end,
-                    self.block.len(),
-                );
-                UNDECIDED
-            }
-        };
-        let done = line.end;
+    #[inline(always)]
+    fn add_line(&mut self, vector: impl Vector, line: Range<usize>, first_foreign: usize) {
+        let (bytes, done, (last, streak)) = (&self.block[line.start..], line.end, self.streak);
+        let text = without_line_end(&bytes[..line.len()]);
+        let escapes = if bytes[first_foreign].is_ascii() { ascii_len(&text[first_foreign..]) } else { 0 };
+        let mut is_cut = |cost| self.detector.is_cut_from(last, text, cost, &mut self.mended);
+        let encoding =
+            match self.detector.glance_with(vector, Rest { bytes, len: text.len(), at: first_foreign + escapes }) {
+                Glance::Clear(encoding) => {
+                    self.streak = (encoding, if encoding == last { streak + 1 } else { 1 });
+                    encoding
+                }
+                Glance::Unclear(doubt) if doubt.leader == Some(last) && streak >= STREAK => last,
+                Glance::Unclear(doubt) if doubt.cost_if_cut.is_some_and(&mut is_cut) => last,
+                Glance::Unclear(Doubt { leader, favourites, .. }) => {
+                    push(
+                        &mut self.waiting,
+                        Waiting { index: self.guesses.len(), leader, favourites },
+                        done,
+                        self.block.len(),
+                    );
+                    UNDECIDED
+                }
+            };
         push(
             &mut self.guesses,
             Guess { line, reading: Reading::Whole(encoding), confidence: 1.0 },
@@ -216,7 +208,7 @@ impl<'a> Survey<'a> {
     /// Most unclear lines are spared, so their doubts are not kept, but found again.
     fn weigh(&self, index: usize) -> Unclear {
         let line = without_line_end(&self.block[self.guesses[index].line.clone()]);
-        let doubt = match self.detector.glance(line, line.len(), ascii_len(line)) {
+        let doubt = match self.detector.glance(Rest::of(line)) {
             Glance::Clear(encoding) => Doubt { shortlist: Set::of(encoding), ..Doubt::default() },
             Glance::Unclear(doubt) => doubt,
         };

@@ -1,6 +1,7 @@
 //! Scoring a line with the whole language model, in one encoding or run by run.
 
-use super::glance::{Doubt, is_surely_utf8};
+use super::glance::Doubt;
+use super::utf8::is_surely_utf8;
 use super::{Detector, PREFERENCE, Reading};
 use crate::budget::Budget;
 use crate::realign::likeliest_strays;
