@@ -81,6 +81,8 @@ struct Run {
     escaped: usize,
 }
 
+/// Room for a run of more bytes than this is given back after use.
+const KEPT_SCRATCH: usize = 1 << 12;
 /// Bits that a legacy reading may cost, in all and for each escaped byte. Beyond that, `50%face` was no escape.
 const PLAUSIBLE: [f32; 2] = [8.0, 9.0];
 
@@ -97,7 +99,8 @@ impl<G: Grammar> Decoder<G> {
     /// Decodes the escapes in `range` of the text.
     pub fn decode(&self, text: &str, range: Range<usize>, editor: &mut Editor) {
         let (text, mut at) = (&text.as_bytes()[..range.end], range.start);
-        let mut run = Run::default();
+        thread_local!(static RUN: std::cell::Cell<Run> = Default::default());
+        let mut run = RUN.take();
         while let Some(mark) =
             text.get(at).filter(|&&byte| byte == G::MARK).map(|_| 0).or_else(|| memchr::memchr(G::MARK, &text[at..]))
         {
@@ -117,6 +120,9 @@ impl<G: Grammar> Decoder<G> {
                 editor.replace(at..text.len() - rest.len()).push(ch);
             }
             at = text.len() - rest.len();
+        }
+        if run.starts.capacity() <= KEPT_SCRATCH {
+            RUN.set(run);
         }
     }
 

@@ -14,6 +14,8 @@ use std::ops::Range;
 // All in quarter bits.
 /// A lane this far behind the best is out, whatever the other lines say.
 const OUT: i16 = 4 * 32;
+/// A lane this far behind is out, unless they speak for it.
+const BEHIND: i16 = 4 * 22;
 /// A lane this far ahead of the rest is right, if the lines before agree.
 const AHEAD: i16 = 4 * 8;
 /// A lane this near to the best is as good, if the other lines favour it.
@@ -39,6 +41,8 @@ pub(super) enum Glance {
 pub(super) struct Doubt {
     /// The encodings that are worth weighing.
     pub shortlist: Set,
+    /// Those of them that may win without the help of other lines.
+    pub contenders: Set,
     /// Those of them to weigh first.
     pub likeliest: Set,
     /// Those of them that need no weighing in an input that is nearly all theirs, and in one that is all but all.
@@ -98,11 +102,19 @@ impl Detector {
             return Some(Glance::Clear(Encoding::UTF_8));
         }
         let ordinary = if text.chars().all(is_ordinary) { utf8 } else { Set::EMPTY };
+        let totals = with_best_vector!(vector => self.totals(vector, line, false));
+        let shortlist = utf8 | self.in_lanes(totals.within(OUT) | MAIN_LANES) | self.without_lane;
+        // A short line that is fluent in a double-byte encoding too may be UTF-8 only by chance.
+        let margin = (FLUENT * totals.pairs).saturating_sub(totals.best).min(FAR as usize);
+        let is_bare = totals.pairs <= 3 && runs(line.line()).all(|run| is_bare(line.line(), &run));
+        let by_chance =
+            if is_bare { self.in_lanes(totals.within(margin as i16) & DOUBLE_BYTE_LANES) } else { Set::EMPTY };
+        let favourites = [ordinary, ordinary | by_chance];
         Some(Glance::Unclear(Doubt {
-            shortlist: self.candidates,
+            shortlist,
+            contenders: shortlist,
             likeliest: utf8,
-            favourites: [ordinary, ordinary | self.readers_by_chance(line)],
-            leader: ordinary.only().filter(|_| foreign.iter().any(|&byte| byte >= 0xE0)),
+            favourites,
             ..Doubt::default()
         }))
     }
@@ -129,17 +141,18 @@ impl Detector {
         let likeliest = self.in_lanes(totals.within(NEAR));
         let favourites = if is_tolerable { [likeliest, self.in_lanes(totals.within(FAR))] } else { [Set::EMPTY; 2] };
         let leader = self.in_lanes(totals.within(AHEAD)).only().filter(|_| is_simple && is_fluent);
+        let contenders = if is_simple && is_sure { self.in_lanes(totals.within(BEHIND)) | utf8 } else { shortlist };
         let cost_if_cut = (!has_utf8 && totals.pairs > 4).then_some(totals.best);
-        Glance::Unclear(Doubt { shortlist, likeliest, favourites, leader, cost_if_cut, may_mix, run_winners })
-    }
-
-    /// For a short line of valid UTF-8, the encodings in which it is fluent too, and so may be UTF-8 only by chance.
-    #[inline(never)]
-    fn readers_by_chance(&self, rest: Rest) -> Set {
-        let (line, totals) = (rest.line(), with_best_vector!(vector => self.totals(vector, rest, false)));
-        let margin = (FLUENT * totals.pairs).saturating_sub(totals.best).min(FAR as usize);
-        let is_bare = totals.pairs <= 3 && runs(line).all(|run| is_bare(line, &run));
-        if is_bare { self.in_lanes(totals.within(margin as i16) & DOUBLE_BYTE_LANES) } else { Set::EMPTY }
+        Glance::Unclear(Doubt {
+            shortlist,
+            contenders,
+            likeliest,
+            favourites,
+            leader,
+            cost_if_cut,
+            may_mix,
+            run_winners,
+        })
     }
 
     /// Whether `line`, which has this `cost` as it is, is in `encoding` but for one half character. `mended` is scratch space.

@@ -143,7 +143,7 @@ impl Reading {
     pub fn codes<'a>(&'a self, line: &'a [u8]) -> impl Iterator<Item = (Range<usize>, Option<Code>)> {
         let mut strays = Vec::new();
         // In UTF-8, a byte that does not decode shifts nothing.
-        if *self != Self::Whole(Encoding::UTF_8) {
+        if !matches!(*self, Self::Whole(whole) if whole == Encoding::UTF_8 || weigh::decodes(whole, line, line.len())) {
             self.decode(line, &mut String::new(), &mut |invalid, _| {
                 let start = invalid.as_ptr().addr() - line.as_ptr().addr();
                 strays.extend(start..start + invalid.len());

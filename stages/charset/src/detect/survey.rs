@@ -17,7 +17,7 @@ const EVIDENCE_SAMPLE: usize = 512;
 /// The share of a block's lines that an encoding needs for each of [`Doubt::favourites`].
 const DOMINANCE: [f32; 2] = [0.9, 0.997];
 const SPARED_CONFIDENCE: f32 = 0.99;
-/// Beside this many clear lines in a row, a line that their encoding reads best by far needs no weighing.
+/// After this many clear lines in a row, a line that their encoding reads best by far needs no weighing.
 const STREAK: usize = 2;
 /// A clear line is a neighbour across fewer unclear lines than this.
 const NEIGHBOURHOOD: usize = 4;
@@ -42,7 +42,6 @@ pub struct Survey<'a> {
 #[derive(Clone, Copy)]
 struct Waiting {
     index: usize,
-    leader: Option<Encoding>,
     favourites: [Set; 2],
 }
 
@@ -126,9 +125,13 @@ impl Detector {
         let (reading, confidence) = match first_foreign(line).map(|_| self.glance(Rest::of(line))) {
             None => (Reading::Whole(Encoding::ASCII), 1.0),
             Some(Glance::Clear(encoding)) => (Reading::Whole(encoding), 1.0),
-            Some(Glance::Unclear(doubt)) => {
-                Unclear::weigh(self, line, 0, doubt).decide(self, line, &self.usual, [None; 2])
-            }
+            Some(Glance::Unclear(doubt)) => Unclear::weigh(
+                self,
+                line,
+                0,
+                Doubt { shortlist: doubt.contenders, ..doubt },
+            )
+            .decide(self, line, &self.usual, [None; 2]),
         };
         Guess { line: 0..bytes.len(), reading, confidence }
     }
@@ -154,13 +157,8 @@ impl<'a> Survey<'a> {
                 }
                 Glance::Unclear(doubt) if doubt.leader == Some(last) && streak >= STREAK => last,
                 Glance::Unclear(doubt) if doubt.cost_if_cut.is_some_and(&mut is_cut) => last,
-                Glance::Unclear(Doubt { leader, favourites, .. }) => {
-                    push(
-                        &mut self.waiting,
-                        Waiting { index: self.guesses.len(), leader, favourites },
-                        done,
-                        self.block.len(),
-                    );
+                Glance::Unclear(Doubt { favourites, .. }) => {
+                    push(&mut self.waiting, Waiting { index: self.guesses.len(), favourites }, done, self.block.len());
                     UNDECIDED
                 }
             };
@@ -174,12 +172,6 @@ impl<'a> Survey<'a> {
 
     /// Weighs the unclear lines. If a sample shows the block to be nearly all in one encoding, those that lean to it are spared.
     fn weighed(mut self) -> Self {
-        self.waiting.retain(|&Waiting { index, leader, .. }| {
-            let has_leader = |guess: &Guess| Some(guess.reading.encoding()) == leader;
-            let leads =
-                self.guesses[index + 1..].first_chunk::<STREAK>().is_some_and(|next| next.iter().all(has_leader));
-            leader.filter(|_| leads).map(|leader| self.guesses[index].reading = Reading::Whole(leader)).is_none()
-        });
         for (level, share) in DOMINANCE.into_iter().enumerate() {
             if self.waiting.len() <= 2 * FIRST_SAMPLE {
                 break;
@@ -193,7 +185,7 @@ impl<'a> Survey<'a> {
             let mut evidence = Evidence::default();
             self.add_to(&mut evidence, &sample, self.waiting.len() as f32 / sample.len() as f32);
             let Some(dominant) = evidence.dominant(share) else { break };
-            self.waiting.retain(|&Waiting { index, favourites, .. }| {
+            self.waiting.retain(|&Waiting { index, favourites }| {
                 let guess = &mut self.guesses[index];
                 if favourites[level].contains(dominant) {
                     (guess.reading, guess.confidence) = (Reading::Whole(dominant), SPARED_CONFIDENCE);

@@ -124,7 +124,7 @@ fn read_run(encoding: Encoding, line: &[u8], run: &Range<usize>, scorer: &mut Sc
 }
 
 /// Whether all codes that start in the first `len` of `bytes` are valid.
-fn decodes(encoding: Encoding, bytes: &[u8], len: usize) -> bool {
+pub(super) fn decodes(encoding: Encoding, bytes: &[u8], len: usize) -> bool {
     let mut at = 0;
     while at < len
         && let Some(code) = encoding.decode_one(&bytes[at..])
