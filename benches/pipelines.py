@@ -105,7 +105,8 @@ def beside_peers(bench: Bench) -> list[tuple[str, str, float]]:
     detecting = ["'detect'"], {"chardetng": crate("chardetng", 0.05)}
     nfkc = [UTF8, "'unicode', form = 'nfkc'"], {"ICU4X": crate("nfkc")}
     repair = [UTF8, "'repair'"], {"ftfy": by_line(lambda: ftfy.fix_encoding)}
-    own_words = f"'simplify', dictionary = ['{bench.inputs.dictionary(100_000)}']"
+    words = bench.inputs.dictionary(100_000)
+    own_words = [UTF8, f"'simplify', dictionary = ['{words}']"], {"zhconv": crate(f"zhconv-with {words}", 0.2)}
     hard = ["damaged GBK log", "one-word GBK lines", "long GBK lines", "four-byte GB18030"]
     jobs = [
         *(("decode", kind, decoding("gb18030")) for kind in ["GBK prose", "GBK log", *hard]),
@@ -115,8 +116,9 @@ def beside_peers(bench: Bench) -> list[tuple[str, str, float]]:
         *(("encode", kind, encoding) for kind in ["Simplified prose", "UTF-8 log"]),
         *(("detect", kind, detecting) for kind in ["mixed log", "Russian log", "Western log", *hard]),
         ("simplify", "Traditional prose", ([UTF8, "'simplify'"], chinese("t2s", "zh-Hans"))),
-        ("simplify, 100,000 own entries", "Traditional prose", ([UTF8, own_words], chinese("t2s", "zh-Hans"))),
+        ("simplify, 100,000 own entries", "Traditional prose", own_words),
         ("traditionalize", "Simplified prose", ([UTF8, "'traditionalize'"], chinese("s2t", "zh-Hant"))),
+        ("s2twp", "Simplified prose", ([UTF8, "'traditionalize', profile = 's2twp'"], chinese("s2twp", "zh-TW"))),
         *(("NFKC", kind, nfkc) for kind in ["UTF-8 log", "full width", "decomposed"]),
         *(("repair", kind, repair) for kind in ["UTF-8 log", "mojibake"]),
     ]

@@ -2,7 +2,7 @@
 
 use super::codes::{self, Window};
 use super::store::Output;
-use hanpipe_vector::{ByteSet, Vector, WINDOW};
+use hanpipe_vector::{ByteSet, Vector, WINDOW, with_best_vector};
 use std::mem::MaybeUninit;
 
 pub const WINDOWS: usize = 64;
@@ -32,6 +32,7 @@ pub struct Batch<'a> {
     offsets: [MaybeUninit<u16>; ROOM],
     indexes: [MaybeUninit<u16>; ROOM],
     outputs: [MaybeUninit<Output>; ROOM],
+    has_offsets: bool,
     pub count: usize,
     pub has_one_byte_codes: bool,
     /// A bit for each window that is not all plain.
@@ -64,6 +65,7 @@ impl<'a> Batch<'a> {
             offsets: [const { MaybeUninit::uninit() }; _],
             indexes: [const { MaybeUninit::uninit() }; _],
             outputs: [const { MaybeUninit::uninit() }; _],
+            has_offsets: false,
             count: 0,
             has_one_byte_codes: false,
             busy: 0,
@@ -102,17 +104,13 @@ impl<'a> Batch<'a> {
                 }
                 self.marks[offset / WINDOW % WINDOWS].write(Marks { starts, plain: !(members | later) });
                 lone |= starts & !(later >> 1 | carry << 63);
-                let (mut indexes, mut offsets) = ([0; WINDOW], [0; WINDOW]);
+                let mut indexes = [0; WINDOW];
                 codes::index_window::<SHAPE>(
                     &*self.bytes.as_ptr().add(offset).cast::<Window>(),
                     lone_kana,
                     &mut indexes,
                 );
-                for (at, slot) in offsets.iter_mut().enumerate() {
-                    *slot = offset as u16 + at as u16;
-                }
                 vector.pack(&indexes, starts, self.indexes.as_mut_ptr().add(count).cast());
-                vector.pack(&offsets, starts, self.offsets.as_mut_ptr().add(count).cast());
                 count += starts.count_ones() as usize;
             }
             self.indexes[count..count + PADDING].fill(MaybeUninit::new(codes::nothing(SHAPE)));
@@ -122,12 +120,45 @@ impl<'a> Batch<'a> {
         }
     }
 
+    /// Most batches never need the offsets of their codes.
+    #[inline(always)]
+    pub fn list_offsets(&mut self) {
+        if !std::mem::replace(&mut self.has_offsets, true) {
+            with_best_vector!(vector => {
+                let (mut busy, mut count, mut offsets) = (self.busy, 0, [0; WINDOW]);
+                while busy != 0 {
+                    let first = busy.trailing_zeros() as usize * WINDOW;
+                    for (at, offset) in offsets.iter_mut().enumerate() {
+                        *offset = first as u16 + at as u16;
+                    }
+                    // SAFETY: the window is busy, and there is room for a code at each position.
+                    unsafe {
+                        let starts = self.marks(first).starts;
+                        vector.pack(&offsets, starts, self.offsets.as_mut_ptr().add(count).cast());
+                        (busy, count) = (busy & (busy - 1), count + starts.count_ones() as usize);
+                    }
+                }
+            })
+        }
+    }
+
+    /// Whether a code has the byte before `offset`, which is at most `next`.
+    #[inline(always)]
+    pub fn has_code_before(&self, offset: usize) -> bool {
+        offset.checked_sub(1).is_some_and(|at| {
+            // SAFETY: the window is busy.
+            at >= self.marked
+                || (self.busy >> (at / WINDOW) & 1 != 0 && unsafe { self.marks(at) }.plain >> (at % WINDOW) & 1 == 0)
+        })
+    }
+
     /// Ends the batch before the code `number`.
     ///
     /// # Safety
     /// `number` must be less than `count`.
     #[inline(always)]
     pub unsafe fn end_before<const SHAPE: u8>(&mut self, number: usize) {
+        self.list_offsets();
         // SAFETY: the caller's promise.
         self.len = unsafe { self.offset(number) };
         (self.count, self.next) = (number, self.len);
@@ -137,7 +168,7 @@ impl<'a> Batch<'a> {
     /// Takes note that the code `number`, which was cut as a pair, has `len` bytes. Returns the number of the next.
     ///
     /// # Safety
-    /// `number` must be less than `count`.
+    /// `number` must be less than `count`, and the offsets listed.
     #[inline(always)]
     pub unsafe fn lengthen(&mut self, number: usize, len: usize) -> usize {
         if len == 4 && number + 1 < self.count {
@@ -158,7 +189,7 @@ impl<'a> Batch<'a> {
         unsafe { &*self.bytes.as_ptr().add(offset).cast() }
     }
 
-    /// Those of the window that starts at `offset`.
+    /// Those of the window that holds `offset`.
     ///
     /// # Safety
     /// It must be a busy one.
@@ -177,10 +208,10 @@ impl<'a> Batch<'a> {
     }
 
     /// # Safety
-    /// `number` must be less than `count`.
+    /// `number` must be less than `count`, and the offsets listed.
     #[inline(always)]
     pub unsafe fn offset(&self, number: usize) -> usize {
-        // SAFETY: `fill` wrote those.
+        // SAFETY: the caller's promise.
         unsafe { self.offsets.get_unchecked(number).assume_init() }.into()
     }
 
@@ -190,6 +221,13 @@ impl<'a> Batch<'a> {
     pub unsafe fn set_output(&mut self, number: usize, output: Output) {
         // SAFETY: there is room for those.
         unsafe { self.outputs.get_unchecked_mut(number) }.write(output);
+    }
+
+    /// The bytes of the outputs, with 16 zeros after them.
+    #[inline(always)]
+    pub fn padded_outputs(&mut self) -> *const u8 {
+        self.outputs[self.count..][..4].fill(MaybeUninit::new(Output(0)));
+        self.outputs.as_ptr().cast()
     }
 
     /// # Safety

@@ -19,6 +19,7 @@ use entry::Entry;
 use hanpipe_charset::Family;
 use hanpipe_vector::ByteSet;
 use std::ops::Range;
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::sync::atomic::{AtomicU32, AtomicU64};
 use store::Store;
 
@@ -171,6 +172,19 @@ impl Kernel {
     #[inline]
     pub fn copied_len(&self, input: &[u8], stop_at: StopAt) -> usize {
         hanpipe_vector::len_before(input, &self.stops[usize::from(stop_at.json)])
+    }
+
+    /// The stage that the codes at these indexes trigger together, if any. Their entries must be filled.
+    #[inline]
+    fn pair_trigger(&self, first: usize, second: usize) -> Option<usize> {
+        self.pairs.trigger(self.roles.get(first)?.load(Relaxed), self.roles.get(second)?.load(Relaxed))
+    }
+
+    /// The entry at `second`, if both are fast and no pair.
+    #[inline]
+    fn fast_unless_pair(&self, first: usize, second: usize) -> Option<Entry> {
+        let (before, entry) = (Entry(self.entries[first].load(Acquire)), Entry(self.entries[second].load(Acquire)));
+        (before.is_fast() && entry.is_fast() && self.pair_trigger(first, second).is_none()).then_some(entry)
     }
 
     fn family(&self) -> Family {

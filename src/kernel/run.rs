@@ -82,11 +82,11 @@ impl<'a> Run<'a> {
                     self.count_entities::<SHAPE>(&mut batch);
                 }
                 let start = out.spare_capacity_mut().as_mut_ptr().cast();
-                let end = weave::write(&batch, vector, seen, self.kernel, start);
+                let end = weave::write(&mut batch, vector, seen, self.kernel, start);
                 out.set_len(out.len() + end.offset_from_unsigned(start));
             }
             (self.progress.at, size) =
-                (self.progress.at + batch.next, (4 * batch.next).clamp(FIRST_BATCH, LONGEST_BATCH));
+                (self.progress.at + batch.next, (2 * batch.next).clamp(FIRST_BATCH, LONGEST_BATCH));
         }
     }
 
@@ -137,11 +137,7 @@ impl<'a> Run<'a> {
             return Some(self.unlisted.1);
         }
         // SAFETY: the caller's promise.
-        unsafe {
-            let start = batch.offset(number.checked_sub(1)?);
-            let len = self.kernel.lens[usize::from(batch.bytes_at(start)[0])];
-            (start + usize::from(len) == offset).then_some(batch.index(number - 1))
-        }
+        number.checked_sub(1).filter(|_| batch.has_code_before(offset)).map(|before| unsafe { batch.index(before) })
     }
 
     /// Does the code `number`, which the inner loop cannot, or ends the batch before it. Returns the number of the code
@@ -154,6 +150,15 @@ impl<'a> Run<'a> {
         fence(Acquire);
         // SAFETY: `number` stays below the count.
         unsafe {
+            // With many pairs, the filter in the entries often stops at what is none.
+            if number > 0
+                && let Some(entry) = self.kernel.fast_unless_pair(batch.index(number - 1), batch.index(number))
+            {
+                self.seen |= entry.0;
+                batch.set_output(number, entry.output());
+                return (number + 1, entry);
+            }
+            batch.list_offsets();
             loop {
                 let Some((len, entry)) = self.take(batch, number) else {
                     batch.end_before::<SHAPE>(number);
@@ -173,7 +178,7 @@ impl<'a> Run<'a> {
     /// The length and entry of the code `number`, filled if need be. `None` if it needs the record path.
     ///
     /// # Safety
-    /// As for `look_closely`.
+    /// As for `look_closely`, and the offsets must be listed.
     #[inline(always)]
     unsafe fn take(&mut self, batch: &Batch, number: usize) -> Option<(usize, Entry)> {
         // SAFETY: the caller's promise.
@@ -191,8 +196,7 @@ impl<'a> Run<'a> {
         if entry.ends_pairs()
             && let Some(previous) = unsafe { self.index_before(batch, number, offset) }
         {
-            self.progress.trigger =
-                kernel.pairs.trigger(kernel.roles[previous].load(Relaxed), kernel.roles[index].load(Relaxed));
+            self.progress.trigger = kernel.pair_trigger(previous, index);
         }
         if self.progress.trigger.is_some() || (rest[0] == b'{' && self.starts_json(at)) {
             return None;

@@ -75,13 +75,13 @@ impl Slots<'_> {
     /// The bytes of `output`, with zeros after them, and their number.
     ///
     /// # Safety
-    /// `output` must be from this store, and not stored unless it `MAY_BE_STORED`.
+    /// `output` must be from this store.
     #[inline(always)]
-    pub unsafe fn bytes<const MAY_BE_STORED: bool>(self, output: Output) -> ([u64; 2], usize) {
-        let (inline, stored) = if MAY_BE_STORED { output.split() } else { (output.0, 0) };
+    pub unsafe fn bytes(self, output: Output) -> ([u64; 2], usize) {
+        let (inline, stored) = output.split();
         // SAFETY: the caller's promise.
         let slot = unsafe { self.0.get_unchecked((stored >> PLACE_SHIFT) as usize) };
-        let (first, second) = if MAY_BE_STORED { (slot[0].load(Relaxed), slot[1].load(Relaxed)) } else { (0, 0) };
+        let (first, second) = (slot[0].load(Relaxed), slot[1].load(Relaxed));
         let len = usize::from(second.to_ne_bytes()[7]) + 4 - inline.leading_zeros() as usize / 8;
         ([first | u64::from(inline).to_le(), second], len)
     }

@@ -4,35 +4,38 @@ use super::Kernel;
 use super::batch::{Batch, LONGEST_BATCH, Marks, WINDOWS};
 use super::entry::Entry;
 use super::store::Store;
-use hanpipe_vector::{Vector, WINDOW, Weaver};
+use hanpipe_vector::{Vector, WINDOW};
 use std::mem::MaybeUninit;
 
 /// Most gaps between codes are empty or short, so this much is copied without a look at the length.
 const SHORT_GAP: usize = 16;
 
-/// Takes the quickest way that the processor and the batch allow. `seen` is all its entries, or-ed together.
+/// Takes the quickest way that the batch allows. `seen` is all its entries, or-ed together.
 ///
 /// # Safety
-/// As for [`by_code`]. Unless an output is stored or none differs, there must be a code.
+/// As for [`by_code`], but for the offsets. Unless an output is stored or none differs, there must be a code.
 #[inline(always)]
-pub unsafe fn write(batch: &Batch, vector: impl Vector, seen: Entry, kernel: &Kernel, out: *mut u8) -> *mut u8 {
+pub unsafe fn write(batch: &mut Batch, vector: impl Vector, seen: Entry, kernel: &Kernel, out: *mut u8) -> *mut u8 {
     let (Kernel { store, lens, .. }, is_split) = (kernel, !batch.has_one_byte_codes);
     // SAFETY: the caller's promise, and each way gets the outputs that it asks for.
     unsafe {
-        let outputs = batch.outputs();
-        match (vector.weaver(), seen.is_stored()) {
-            _ if !seen.differs() => copy(batch, 0, batch.next, out),
-            (Some(weaver), false) if is_split => by_window::<2, true>(batch, weaver, outputs.as_ptr().cast(), out),
-            (Some(weaver), false) => by_window::<4, false>(batch, weaver, outputs.as_ptr().cast(), out),
-            (Some(weaver), true) if is_split && !seen.is_awkward() && !outputs.is_empty() => {
-                let (mut wide, slots) = ([MaybeUninit::uninit(); LONGEST_BATCH / 2], store.slots());
-                for (wide, &output) in wide.iter_mut().zip(outputs) {
-                    wide.write(slots.widened(output));
-                }
-                by_window::<4, true>(batch, weaver, wide.as_ptr().cast(), out)
+        let outputs = batch.padded_outputs();
+        if !seen.differs() {
+            copy(batch, 0, batch.next, out)
+        } else if !seen.is_stored() && is_split {
+            by_window::<2, true>(batch, vector, outputs, out)
+        } else if !seen.is_stored() {
+            by_window::<4, false>(batch, vector, outputs, out)
+        } else if is_split && !seen.is_awkward() && batch.count > 0 {
+            let (mut wide, slots) = ([MaybeUninit::uninit(); LONGEST_BATCH / 2 + 2], store.slots());
+            for (wide, &output) in wide.iter_mut().zip(batch.outputs()) {
+                wide.write(slots.widened(output));
             }
-            (None, false) => by_code::<false>(batch, lens, store, out),
-            (_, true) => by_code::<true>(batch, lens, store, out),
+            wide[batch.count..][..2].fill(MaybeUninit::new(0));
+            by_window::<4, true>(batch, vector, wide.as_ptr().cast(), out)
+        } else {
+            batch.list_offsets();
+            by_code(batch, lens, store, out)
         }
     }
 }
@@ -55,14 +58,9 @@ unsafe fn copy(batch: &Batch, from: usize, to: usize, out: *mut u8) -> *mut u8 {
 /// Takes one code at a time. `lens` has the length that the batch gave each first byte.
 ///
 /// # Safety
-/// Each code must have its output, from `store`; and `out` must have room for those with a window to spare.
+/// Each code must have its offset, and its output from `store`; and `out` must have room for those with a window to spare.
 #[inline(always)]
-unsafe fn by_code<const MAY_BE_STORED: bool>(
-    batch: &Batch,
-    lens: &[u8; 256],
-    store: &Store,
-    mut out: *mut u8,
-) -> *mut u8 {
+unsafe fn by_code(batch: &Batch, lens: &[u8; 256], store: &Store, mut out: *mut u8) -> *mut u8 {
     let (slots, mut done) = (store.slots(), 0);
     // SAFETY: the caller's promise; and a batch's codes are in order, and do not overlap.
     unsafe {
@@ -72,7 +70,7 @@ unsafe fn by_code<const MAY_BE_STORED: bool>(
             if at - done > SHORT_GAP {
                 copy(batch, done + SHORT_GAP, at, out.add(SHORT_GAP));
             }
-            let (bytes, len) = slots.bytes::<MAY_BE_STORED>(output);
+            let (bytes, len) = slots.bytes(output);
             out.add(at - done).cast::<[u64; 2]>().write_unaligned(bytes);
             out = out.add(at - done + len);
             done = at + usize::from(lens[usize::from(batch.bytes_at(at)[0])]);
@@ -85,12 +83,12 @@ unsafe fn by_code<const MAY_BE_STORED: bool>(
 /// first byte, and with `SPLIT`, of its second too.
 ///
 /// # Safety
-/// There must be a code, each with that many bytes of `outputs`; with `SPLIT`, no code may be one byte; and `out` must
+/// There must be a code, each with that many bytes of `outputs`, and 16 more after them; with `SPLIT`, no code may be one byte; and `out` must
 /// have room for all with a window to spare.
 #[inline(always)]
 unsafe fn by_window<const WIDTH: usize, const SPLIT: bool>(
     batch: &Batch,
-    vector: impl Weaver,
+    vector: impl Vector,
     mut outputs: *const u8,
     out: *mut u8,
 ) -> *mut u8 {

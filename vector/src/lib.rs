@@ -1,10 +1,12 @@
 //! Testing many bytes at once, on whatever the processor has.
 #![allow(unsafe_code)]
 
+mod shuffles;
 pub mod utf8;
 #[cfg(target_arch = "x86_64")]
 pub mod x86;
 
+use shuffles::{BYTES_TO_FRONT, BYTES_TO_SLOTS, PAIRS_TO_FRONT, VALUES_TO_SLOTS};
 use wide::u8x16;
 
 /// All bytes from 80 up, and any ASCII ones.
@@ -39,29 +41,34 @@ pub const WINDOW: usize = 64;
 /// How many words are.
 pub const GROUP: usize = WINDOW / 4;
 
-/// For each set of eight positions, the shuffle that moves their indexes to the front.
-static TO_FRONT: [[u8; 16]; 256] = {
-    let mut shuffles = [[0; 16]; 256];
-    let mut step = 0;
-    while step < 256 * 8 {
-        let (set, position) = (step / 8, step % 8);
-        let rank = (set & ((1_usize << position) - 1)).count_ones() as usize;
-        (shuffles[set][2 * rank], shuffles[set][2 * rank + 1]) = (2 * position as u8, 2 * position as u8 + 1);
-        step += 1;
-    }
-    shuffles
-};
-
 /// A value of such a type proves that the processor has its instructions.
 pub trait Vector: Copy {
-    /// The bytes of `table` at `indexes`, which are below 16.
+    /// The bytes of `table` at `indexes`, which are below 16; or 80 hex, which gives zero.
     fn shuffle(self, table: [u8; 16], indexes: &[u8; 16]) -> [u8; 16];
 
     /// A bit for each byte that is one of the `count` values from `first` up.
-    fn within(self, bytes: &[u8; WINDOW], first: u8, count: u8) -> u64;
+    #[inline(always)]
+    fn within(self, bytes: &[u8; WINDOW], first: u8, count: u8) -> u64 {
+        let mut within = 0;
+        for (number, &quarter) in bytes.as_chunks().0.iter().enumerate() {
+            let moved = u8x16::from_array(quarter) - u8x16::splat(first);
+            within |= u64::from(moved.simd_lt(u8x16::splat(count)).to_bitmask()) << (16 * number);
+        }
+        within
+    }
 
     /// A bit for each byte that is in `set`.
-    fn members(self, bytes: &[u8; WINDOW], set: &ByteSet) -> u64;
+    #[inline(always)]
+    fn members(self, bytes: &[u8; WINDOW], set: &ByteSet) -> u64 {
+        let mut members = 0;
+        for (number, quarter) in bytes.as_chunks().0.iter().enumerate() {
+            let (low, high) = (u8x16::from_array(*quarter) & u8x16::splat(15), u8x16::from_array(*quarter) >> 4_u32);
+            let absent = u8x16::from_array(self.shuffle(set.absent, &low.to_array()))
+                & u8x16::from_array(self.shuffle(HIGH_HALF_BITS, &high.to_array()));
+            members |= u64::from(absent.simd_eq(u8x16::ZERO).to_bitmask()) << (16 * number);
+        }
+        members
+    }
 
     /// The first window of `bytes`, with zeros after their end.
     #[inline(always)]
@@ -107,7 +114,8 @@ pub trait Vector: Copy {
         for (&eight, set) in values.as_chunks::<8>().0.iter().zip(chosen.to_le_bytes()) {
             // SAFETY: the caller's promise.
             unsafe {
-                out.cast::<[u8; 16]>().write_unaligned(self.shuffle(bytemuck::cast(eight), &TO_FRONT[usize::from(set)]))
+                out.cast::<[u8; 16]>()
+                    .write_unaligned(self.shuffle(bytemuck::cast(eight), &PAIRS_TO_FRONT[usize::from(set)]))
             };
             out = out.wrapping_add(set.count_ones() as usize);
         }
@@ -120,40 +128,43 @@ pub trait Vector: Copy {
         unsafe { self.pack(values, chosen, out.as_mut_ptr()) }
     }
 
-    /// `None` if the processor has no quick way to weave.
-    #[inline(always)]
-    fn weaver(self) -> Option<impl Weaver> {
-        None::<std::convert::Infallible>
-    }
-}
-
-/// A vector that can spread bytes out and close them up again.
-pub trait Weaver: Copy {
     /// Writes the `plain` of `bytes`, and at each bit of `taken` the next `WIDTH` bytes of `outputs`, which is 2 or 4.
     /// It leaves out all zeros, and returns where that ends.
     ///
     /// # Safety
-    /// There must be that many outputs, and room for all with a window to spare.
+    /// There must be that many outputs with 16 bytes after them, and room for all with a window to spare.
+    #[inline(always)]
     unsafe fn weave<const WIDTH: usize>(
         self,
         bytes: &[u8; WINDOW],
-        plain: u64,
-        taken: u64,
+        mut plain: u64,
+        mut taken: u64,
         outputs: &mut *const u8,
-        out: *mut u8,
-    ) -> *mut u8;
-}
-
-impl Weaver for std::convert::Infallible {
-    unsafe fn weave<const WIDTH: usize>(
-        self,
-        _: &[u8; WINDOW],
-        _: u64,
-        _: u64,
-        _: &mut *const u8,
-        _: *mut u8,
+        mut out: *mut u8,
     ) -> *mut u8 {
-        match self {}
+        let slots = 16 / WIDTH;
+        for step in 0..WINDOW / slots {
+            let (these_plain, these_taken, mut first) =
+                (plain as usize % (1 << slots), taken as usize % (1 << slots), [0; 16]);
+            first[..slots].copy_from_slice(&bytes[step * slots..][..slots]);
+            // SAFETY: the caller's promise.
+            unsafe {
+                let spread = u8x16::from_array(self.shuffle(first, &BYTES_TO_SLOTS[WIDTH / 4][these_plain]))
+                    | u8x16::from_array(self.shuffle(*outputs.cast(), &VALUES_TO_SLOTS[WIDTH / 4][these_taken]));
+                let [low, high, ..] = (!spread.simd_eq(u8x16::ZERO).to_bitmask()).to_le_bytes();
+                let [low_half, high_half] = [BYTES_TO_FRONT[usize::from(low)], BYTES_TO_FRONT[usize::from(high)]];
+                let closing = u8x16::from_array(bytemuck::cast([low_half, high_half]))
+                    | u8x16::from_array(bytemuck::cast([[0_u8; 8], [8; 8]]));
+                let halves: [u64; 2] = bytemuck::cast(self.shuffle(spread.to_array(), &closing.to_array()));
+                out.cast::<u64>().write_unaligned(halves[0]);
+                out = out.add(low.count_ones() as usize);
+                out.cast::<u64>().write_unaligned(halves[1]);
+                (out, *outputs) =
+                    (out.add(high.count_ones() as usize), outputs.add(WIDTH * these_taken.count_ones() as usize));
+            }
+            (plain, taken) = (plain >> slots, taken >> slots);
+        }
+        out
     }
 }
 
@@ -162,34 +173,17 @@ impl Weaver for std::convert::Infallible {
 pub struct Baseline;
 
 impl Baseline {
-    #[inline(always)]
-    fn bits(bytes: &[u8; WINDOW], test: impl Fn(u8x16) -> u8x16) -> u64 {
-        bytes
-            .as_chunks()
-            .0
-            .iter()
-            .rev()
-            .fold(0, |bits, &quarter| bits << 16 | u64::from(test(u8x16::from_array(quarter)).to_bitmask()))
+    /// Runs `work` in a function of its own, so that a processor with more does not pay for its stack frame.
+    #[cfg_attr(target_arch = "x86_64", inline(never))]
+    pub fn run<T>(self, work: impl FnOnce() -> T) -> T {
+        work()
     }
 }
 
 impl Vector for Baseline {
     #[inline(always)]
     fn shuffle(self, table: [u8; 16], indexes: &[u8; 16]) -> [u8; 16] {
-        u8x16::from_array(table).shuffle_wrapping(u8x16::from_array(*indexes)).to_array()
-    }
-
-    #[inline(always)]
-    fn within(self, bytes: &[u8; WINDOW], first: u8, count: u8) -> u64 {
-        Self::bits(bytes, |quarter| (quarter - u8x16::splat(first)).simd_lt(u8x16::splat(count)))
-    }
-
-    #[inline(always)]
-    fn members(self, bytes: &[u8; WINDOW], set: &ByteSet) -> u64 {
-        Self::bits(bytes, |quarter| {
-            let absent = u8x16::from_array(set.absent).shuffle_wrapping(quarter);
-            (absent & u8x16::from_array(HIGH_HALF_BITS).shuffle_wrapping(quarter >> 4_u32)).simd_eq(u8x16::ZERO)
-        })
+        u8x16::from_array(table).shuffle_zeroing(u8x16::from_array(*indexes)).to_array()
     }
 }
 
@@ -209,7 +203,7 @@ thread_local!(static FORBIDDEN: std::cell::Cell<&'static [&'static str]> = const
 /// Runs `test` on each kind of vector that the processor has.
 #[cfg(any(test, feature = "testing"))]
 pub fn on_each_vector(mut test: impl FnMut()) {
-    for forbidden in [&["Avx512", "Avx2"][..], &["Avx512"], &[]] {
+    for forbidden in [&["Avx512", "Avx2", "Ssse3"][..], &["Avx512", "Avx2"], &["Avx512"], &[]] {
         FORBIDDEN.set(forbidden);
         test();
     }
@@ -235,8 +229,18 @@ macro_rules! with_best_vector {
                     || $work,
                 );
             }
+            #[cfg(target_arch = "x86_64")]
+            if let Some($vector) = $crate::x86::Ssse3::detect() {
+                break 'best $vector.run(
+                    #[inline(always)]
+                    || $work,
+                );
+            }
             let $vector = $crate::Baseline;
-            break 'best $work;
+            break 'best $vector.run(
+                #[inline(always)]
+                || $work,
+            );
         }
     };
 }

@@ -1,6 +1,6 @@
 //! The vectors that an x86-64 processor may have.
 
-use super::{ByteSet, GROUP, HIGH_HALF_BITS, Vector, WINDOW, Weaver, utf8::FILLER};
+use super::{ByteSet, GROUP, HIGH_HALF_BITS, Vector, WINDOW, utf8::FILLER};
 use std::arch::x86_64::*;
 use std::sync::LazyLock;
 
@@ -32,8 +32,22 @@ macro_rules! instruction_set {
     };
 }
 
+instruction_set!(Ssse3: "ssse3", "sse4.1", "popcnt");
 instruction_set!(Avx2: "avx2", "bmi1", "bmi2", "lzcnt", "popcnt");
 instruction_set!(Avx512: "avx512f", "avx512bw", "avx512vl", "avx512vbmi2", "bmi1", "bmi2", "lzcnt", "popcnt");
+
+impl Vector for Ssse3 {
+    #[inline(always)]
+    fn shuffle(self, table: [u8; 16], indexes: &[u8; 16]) -> [u8; 16] {
+        // SAFETY: `self` proves that the processor has SSSE3, and the types are all just 16 bytes.
+        unsafe {
+            std::mem::transmute(_mm_shuffle_epi8(
+                _mm_loadu_si128(table.as_ptr().cast()),
+                _mm_loadu_si128(indexes.as_ptr().cast()),
+            ))
+        }
+    }
+}
 
 impl Vector for Avx2 {
     #[inline(always)]
@@ -58,13 +72,7 @@ impl Vector for Avx2 {
 
     #[inline(always)]
     fn shuffle(self, table: [u8; 16], indexes: &[u8; 16]) -> [u8; 16] {
-        // SAFETY: `self` proves that the processor has AVX2, and the types are all just 16 bytes.
-        unsafe {
-            std::mem::transmute(_mm_shuffle_epi8(
-                _mm_loadu_si128(table.as_ptr().cast()),
-                _mm_loadu_si128(indexes.as_ptr().cast()),
-            ))
-        }
+        Ssse3(()).shuffle(table, indexes)
     }
 
     #[inline(always)]
@@ -106,7 +114,7 @@ impl Vector for Avx512 {
 
     #[inline(always)]
     fn shuffle(self, table: [u8; 16], indexes: &[u8; 16]) -> [u8; 16] {
-        Avx2(()).shuffle(table, indexes)
+        Ssse3(()).shuffle(table, indexes)
     }
 
     #[inline(always)]
@@ -160,13 +168,6 @@ impl Vector for Avx512 {
         }
     }
 
-    #[inline(always)]
-    fn weaver(self) -> Option<impl Weaver> {
-        Some(self)
-    }
-}
-
-impl Weaver for Avx512 {
     #[inline(always)]
     unsafe fn weave<const WIDTH: usize>(
         self,

@@ -7,7 +7,9 @@ use encoding_rs::Encoding;
 use hanpipe::{PipelineSource, Registry};
 use std::hint::black_box;
 use std::num::NonZeroUsize;
+use std::sync::OnceLock;
 use std::time::Instant;
+use zhconv::{Variant, ZhConverter, ZhConverterBuilder};
 
 const CALLS: u32 = 100_000;
 
@@ -31,6 +33,10 @@ fn peer(name: &str, block: &[u8]) {
         "encode" => _ = black_box(codec().encode(text())),
         "nfkc" => _ = black_box(icu_normalizer::ComposingNormalizer::new_nfkc().normalize(text())),
         "zhconv" => _ = black_box(zhconv::zhconv(text(), argument.parse().unwrap())),
+        "zhconv-with" => {
+            static CONVERTER: OnceLock<ZhConverter> = OnceLock::new();
+            black_box(CONVERTER.get_or_init(|| simplifier_with(argument)).convert(text()));
+        }
         "chardetng" => block.split(|&byte| byte == b'\n').filter(|line| !line.is_ascii()).for_each(|line| {
             let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
             detector.feed(line, true);
@@ -38,6 +44,13 @@ fn peer(name: &str, block: &[u8]) {
         }),
         _ => panic!("there is no peer {name}"),
     }
+}
+
+fn simplifier_with(dictionary: &str) -> ZhConverter {
+    let entries = std::fs::read_to_string(dictionary).unwrap();
+    ZhConverterBuilder::targeted(Variant::ZhHans).table(zhconv::tables::ZH_HANS_TABLE)
+        .conv_pairs(entries.lines().filter_map(|line| line.split_once('\t')))
+        .build()
 }
 
 fn blocks(mut rest: &[u8]) -> impl Iterator<Item = &[u8]> {
