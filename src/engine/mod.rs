@@ -7,6 +7,7 @@ pub mod block;
 pub mod compression;
 mod cores;
 mod pace;
+mod pass;
 pub mod pump;
 mod relay;
 mod sniff;

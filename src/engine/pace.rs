@@ -15,8 +15,8 @@ pub struct Pace {
 }
 
 impl Pace {
-    /// How many more bytes to take, at a trigger that came after the lines `spared`. `None` for the record path.
-    pub fn after_trigger(&mut self, spared: &[u8]) -> Option<usize> {
+    /// How many bytes to take beyond one line, after the lines `spared` needed no short cut. `None` for the record path.
+    pub fn next_len(&mut self, spared: &[u8]) -> Option<usize> {
         if self.resting > 0 {
             self.resting -= 1;
             return None;

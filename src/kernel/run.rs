@@ -192,8 +192,8 @@ impl<'a> Run<'a> {
             self.progress.trigger = entry.trigger();
             return None;
         }
-        // SAFETY: the caller's promise.
         if entry.ends_pairs()
+            // SAFETY: the caller's promise.
             && let Some(previous) = unsafe { self.index_before(batch, number, offset) }
         {
             self.progress.trigger = kernel.pair_trigger(previous, index);

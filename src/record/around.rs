@@ -1,47 +1,31 @@
 //! A short cut for plain lines of which only one stage needs the whole: kernels do all before and after that stage,
 //! for many lines at once. It does not count changes.
 
-use super::{Record, split_line_end};
+use super::lines::line_end_len;
+use super::{Lines, Record};
 use crate::kernel::StopAt;
 use crate::plan::Plan;
-use hanpipe_charset::Encoding;
 use hanpipe_stage::{Context, Editor, Outcome};
-use hanpipe_vector::count_lines;
-use std::ops::Range;
-
-/// Whole lines of a block.
-pub struct Lines<'a> {
-    pub block: &'a [u8],
-    pub range: Range<usize>,
-    pub source: Encoding,
-    pub stop_at: StopAt,
-}
 
 impl Record {
     /// Does as many of `lines` as it can around the stage `index`. Returns where they end, and the entities written
     /// after the stage. Only the last of them has any other events, which are in the record's context.
     #[inline]
     pub fn around_stage(&mut self, plan: &Plan, index: usize, lines: Lines, out: &mut Vec<u8>) -> (usize, usize) {
-        let Lines { block, range, source, stop_at } = lines;
+        let Lines { block, range, source, stop_at } = lines.clone();
         self.start(false);
         let Self { text, result, chain, unescaped: changed, .. } = self;
         let Some((before, after)) = plan.kernels_around(index, source, range.len()) else { return (range.start, 0) };
-        let read = before.convert_text_lines(plan, block, range.clone(), StopAt { entities: true, ..stop_at }, text);
+        let read = before.convert_text_lines(plan, block, range, StopAt { entities: true, ..stop_at }, text);
         result.clear();
         let (mut editor, mut done) = (Editor::new(text, result), 0);
         while done < text.len() && chain.cx == Context::default() {
             let rest = &text.as_bytes()[done..];
             let len = memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
-            // A lone CR ends a line too, but not a record.
-            let line_end =
-                split_line_end(&rest[len..rest.len().min(len + 1 + usize::from(rest.get(len) == Some(&b'\r')))]);
-            let outcome = line_end
-                .0
-                .is_empty()
-                .then(|| plan.stages[index].apply(&text[done..done + len], changed, &mut chain.cx));
-            match outcome {
-                Some(Ok(Outcome::Unchanged)) => {}
-                Some(Ok(_)) if memchr::memchr2(b'\n', b'\r', changed.as_bytes()).is_none() => {
+            let Some(end_len) = line_end_len(&rest[len..]) else { break };
+            match plan.stages[index].apply(&text[done..done + len], changed, &mut chain.cx) {
+                Ok(Outcome::Unchanged) => {}
+                Ok(_) if memchr::memchr2(b'\n', b'\r', changed.as_bytes()).is_none() => {
                     editor.replace(done..done + len).push_str(changed)
                 }
                 _ => {
@@ -49,7 +33,7 @@ impl Record {
                     break;
                 }
             }
-            done += len + line_end.1.len();
+            done += len + end_len;
         }
         let staged = if editor.finish() == Outcome::Changed { result.as_bytes() } else { text.as_bytes() };
         let len = staged.len() - (text.len() - done);
@@ -59,7 +43,6 @@ impl Record {
         } else if done == text.len() {
             return (read.at, written.entities);
         }
-        let feeds = memchr::memchr_iter(b'\n', &block[range.clone()]).take(count_lines(&staged[..written.at]));
-        (range.start + feeds.last().map_or(0, |feed| feed + 1), written.entities)
+        (lines.end_of(&staged[..written.at]), written.entities)
     }
 }

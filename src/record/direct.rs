@@ -4,10 +4,11 @@
 //! writes a stand-in, which is settled here.
 
 use super::csv::{ESCAPE, Table, is_formula_sign};
-use super::{Lines, Record, Shape, json, split_line_end};
+use super::lines::line_end_len;
+use super::{Lines, Record, Shape, json};
 use crate::kernel::{Kernel, StopAt, Target};
 use crate::plan::Plan;
-use hanpipe_vector::{Vector, WINDOW, count_lines, with_best_vector};
+use hanpipe_vector::{Vector, WINDOW, with_best_vector};
 use std::ops::Range;
 
 /// Stands for a delimiter that a stage made, so that its cell may need quotes.
@@ -71,7 +72,7 @@ impl Record {
             _ => Target::Json,
         };
         let kernel = plan.direct_kernel(lines.source, target, lines.range.len())?;
-        let Lines { block, mut range, stop_at, .. } = lines;
+        let Lines { block, mut range, stop_at, .. } = lines.clone();
         let stop_at = StopAt { json: false, ..stop_at };
         let Shape::Table(table) = shape else {
             range.end = range.start + self.plain_json_len(kernel, matches!(shape, Shape::Json), &block[range.clone()]);
@@ -82,8 +83,8 @@ impl Record {
         let mut progress = kernel.convert_lines(plan, block, range.clone(), stop_at, &mut self.staged);
         let (len, records) = with_best_vector!(vector => settle_rows(vector, table, &self.staged, out));
         if len < self.staged.len() {
-            let feeds = memchr::memchr_iter(b'\n', &block[range.clone()]).take(count_lines(&self.staged[..len]));
-            range.end = range.start + feeds.last().map_or(0, |feed| feed + 1);
+            // The entities of the rows that are left must not count.
+            range.end = lines.end_of(&self.staged[..len]);
             progress = kernel.convert_lines(plan, block, range, stop_at, &mut self.staged);
         }
         Some(Done { end: progress.at, records, entities: progress.entities })
@@ -96,10 +97,7 @@ impl Record {
         while done < lines.len() {
             // Without a backslash, which may be a second byte, quotes are where they will be once it is decoded.
             let stop = memchr::memchr3(b'\n', b'\r', b'\\', &lines[done..]).map_or(lines.len(), |len| done + len);
-            let end = lines.len().min(stop + 1 + usize::from(lines.get(stop) == Some(&b'\r')));
-            if !split_line_end(&lines[stop..end]).0.is_empty() {
-                break;
-            }
+            let Some(end_len) = line_end_len(&lines[stop..]) else { break };
             untouched = if untouched <= done { copied_from(done) } else { untouched };
             if must_parse || untouched < stop {
                 let is_plain = match self.json.scan(&lines[..stop], done, &[]) {
@@ -113,7 +111,7 @@ impl Record {
                     break;
                 }
             }
-            done = end;
+            done = stop + end_len;
         }
         done
     }

@@ -6,11 +6,12 @@ pub mod csv;
 pub mod direct;
 mod json;
 mod layout;
+mod lines;
 mod settings;
 
-pub use around::Lines;
 pub use chain::Refusal;
 pub use layout::{Layout, Shape};
+pub use lines::Lines;
 pub use settings::{Field, Format, InputSettings};
 
 use crate::kernel::StopAt;

@@ -257,6 +257,29 @@ mod tests {
     }
 
     #[test]
+    fn every_byte_of_a_damaged_run_is_read_or_reported() {
+        let mut state = 1_usize;
+        let mut next = |below: usize| {
+            state = state * 48271 % 0x7FFF_FFFF;
+            state % below
+        };
+        for encoding in [Encoding::GB18030, Encoding::BIG5, Encoding::SHIFT_JIS, Encoding::EUC_JP, Encoding::EUC_KR] {
+            for _ in 0..3000 {
+                let bytes = b"\xb0\xa4\xc4\xe0\x88\x8f\x80\xff0@";
+                let line: Vec<u8> = (0..1 + next(24)).map(|_| bytes[next(bytes.len())]).collect();
+                let (mut text, mut done, mut expected) = (String::new(), 0, String::new());
+                let valid = |bytes| encoding.entry().codec.decode_without_bom_handling_and_without_replacement(bytes);
+                encoding.decode(&line, &mut text, &mut |stray, _| {
+                    let at = stray.as_ptr().addr() - line.as_ptr().addr();
+                    expected += &valid(&line[done..at]).unwrap();
+                    done = at + stray.len();
+                });
+                assert_eq!(text, expected + &valid(&line[done..]).unwrap(), "{encoding} {line:x?}");
+            }
+        }
+    }
+
+    #[test]
     fn a_run_that_decodes_is_never_realigned() {
         let line = [vec![0xEB], gbk("重新登录"), vec![0xB6]].concat();
         assert_eq!(decoded(Encoding::GBK, &line), encoding_rs::GBK.decode(&line).0);

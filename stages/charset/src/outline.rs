@@ -47,14 +47,15 @@ impl Outline {
     /// and after those decode.
     #[inline(always)]
     pub fn strays_within(&self, margin: u8) -> Option<Range<usize>> {
-        let (most, mut before, mut strays) = (self.rests[0] + 4 * u16::from(margin), [0, NO_WAY], usize::MAX..0);
+        let (most, mut before) = (self.rests[0] + 4 * u16::from(margin), [0, NO_WAY]);
+        let (mut start, mut end) = (usize::MAX, 0);
         for at in 0..self.len.min(LONGEST_RUN) {
             let after_single = before[0] + self.singles[at];
             let is_stray = (self.singles[at] != ONE_BYTE_CODE) & (after_single + self.rests[at + 1] <= most);
-            strays = std::hint::select_unpredictable(is_stray, strays.start.min(at)..at + 1, strays);
+            (start, end) = std::hint::select_unpredictable(is_stray, (start.min(at), at + 1), (start, end));
             before = [after_single.min(before[1]), before[0] + self.pairs[at]];
         }
-        Some(strays).filter(|strays| !strays.is_empty())
+        (start < end).then_some(start..end)
     }
 }
 
