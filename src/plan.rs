@@ -194,12 +194,13 @@ impl Plan {
     /// The parts of [`line_kernel`](Self::line_kernel) before and after one stage, for lines that trigger only that.
     #[inline]
     pub fn kernels_around(&self, index: usize, source: Encoding, len: usize) -> Option<(&Kernel, &Kernel)> {
+        // These save less than a kernel for whole lines does.
+        let worth = worth_of(len / 8);
         let (stage, stages) = (&self.stages[index], index + 1..self.stages.len());
-        let before =
-            self.kernel_from(stage.before.get_or_init(Box::default), worth_of(len), source, 0..index, Target::Text);
+        let before = self.kernel_from(stage.before.get_or_init(Box::default), worth, source, 0..index, Target::Text);
         let rest =
             Route { source: Encoding::UTF_8, decodes: false, has_line_ends: true, stages, target: Target::Bytes };
-        before.zip(self.kernel(&stage.after, worth_of(len), rest))
+        before.zip(self.kernel(&stage.after, worth, rest))
     }
 
     #[inline]

@@ -134,7 +134,7 @@ impl<'a> Pass<'a> {
             at = progress.at;
             let group = Lines { block, range: at..lines.end, source, stop_at: self.stop_at() }.first(len);
             let end = group.range.end;
-            let (done, entities) = self.record.around_stage(plan, stage, group, self.out);
+            let Some((done, entities)) = self.record.around_stage(plan, stage, group, self.out) else { break };
             self.paces[source.index()].took(done - at, end - at);
             if done == at {
                 break;

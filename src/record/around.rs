@@ -9,13 +9,20 @@ use hanpipe_stage::{Context, Editor, Outcome};
 
 impl Record {
     /// Does as many of `lines` as it can around the stage `index`. Returns where they end, and the entities written
-    /// after the stage. Only the last of them has any other events, which are in the record's context.
+    /// after the stage. Only the last of them has any other events, which are in the record's context. `None` if
+    /// there are no such kernels yet.
     #[inline]
-    pub fn around_stage(&mut self, plan: &Plan, index: usize, lines: Lines, out: &mut Vec<u8>) -> (usize, usize) {
+    pub fn around_stage(
+        &mut self,
+        plan: &Plan,
+        index: usize,
+        lines: Lines,
+        out: &mut Vec<u8>,
+    ) -> Option<(usize, usize)> {
         let Lines { block, range, source, stop_at } = lines.clone();
         self.start(false);
         let Self { text, result, chain, unescaped: changed, .. } = self;
-        let Some((before, after)) = plan.kernels_around(index, source, range.len()) else { return (range.start, 0) };
+        let (before, after) = plan.kernels_around(index, source, range.len())?;
         let read = before.convert_text_lines(plan, block, range, StopAt { entities: true, ..stop_at }, text);
         result.clear();
         let (mut editor, mut done) = (Editor::new(text, result), 0);
@@ -41,8 +48,8 @@ impl Record {
         if written.at < len {
             chain.cx = Context::default();
         } else if done == text.len() {
-            return (read.at, written.entities);
+            return Some((read.at, written.entities));
         }
-        (lines.end_of(&staged[..written.at]), written.entities)
+        Some((lines.end_of(&staged[..written.at]), written.entities))
     }
 }
