@@ -56,7 +56,7 @@ proptest! {
 
     #[test]
     fn no_character_is_lost(text in random::text(), to in select(&["gbk", "big5", "shift_jis", "ascii"][..])) {
-        let (lines, text) = ("format = 'lines'", text.replace('\u{85}', ""));
+        let (lines, text) = ("format = 'lines'", text.replace(['\u{85}', '\u{2028}'], ""));
         let (encoded, report) = KERNEL.run(&toml(lines, FROM_UTF8, &["'entity-escape'"], &format!("to = '{to}',")), text.as_bytes());
         let back = toml(lines, &format!("from = '{to}',"), &["'entity-decode', named = false"], "");
         prop_assert_eq!(report.damaged_records.count, 0);

@@ -2,7 +2,7 @@
 
 use super::{Edit, Refusal, write_unquoted};
 use crate::kernel::StopAt;
-use hanpipe_charset::Encoding;
+use hanpipe_charset::{Encoding, starts_japanese};
 use hanpipe_stage::Context;
 use std::ops::Range;
 
@@ -23,17 +23,25 @@ pub fn line_end(bytes: &[u8], start: usize, may_come: bool) -> Option<usize> {
     memchr::memchr(b'\n', &bytes[start..]).map(|feed| start + feed + 1).or((!may_come).then_some(bytes.len()))
 }
 
-/// The next `"` or `other` from `at`. Neither is ever a second byte, but in ISO-2022-JP, whose Japanese is passed over.
-#[inline]
-fn next_quote_or(other: u8, bytes: &[u8], mut at: usize) -> Option<usize> {
-    loop {
-        at += memchr::memchr3(b'"', other, ESCAPE, &bytes[at..])?;
-        match bytes[at..] {
-            [ESCAPE, b'$', ..] | [ESCAPE, b'(', b'I', ..] => {
-                at += 1 + memchr::memchr2(ESCAPE, b'\n', &bytes[at + 1..])?
+/// How bytes are to be searched for quotes.
+#[derive(Clone, Copy)]
+pub struct Syntax {
+    pub delimiter: u8,
+    /// Whether they may be undecoded ISO-2022-JP, the one encoding that has `"` inside characters.
+    pub may_shift: bool,
+}
+
+impl Syntax {
+    /// The next `"` or `other` from `at`, passing over any Japanese.
+    #[inline]
+    fn next_quote_or(self, other: u8, bytes: &[u8], mut at: usize) -> Option<usize> {
+        loop {
+            at += memchr::memchr3(b'"', other, ESCAPE, &bytes[at..])?;
+            if bytes[at] != ESCAPE {
+                return Some(at);
             }
-            [ESCAPE, ..] => at += 1,
-            _ => return Some(at),
+            let is_shift = self.may_shift && starts_japanese(&bytes[at..]);
+            at += 1 + if is_shift { memchr::memchr2(ESCAPE, b'\n', &bytes[at + 1..])? } else { 0 };
         }
     }
 }
@@ -48,10 +56,10 @@ enum Close {
 
 /// Looks for the end of the cell whose opening quote is at `open`. If it is still open where `bytes` end, more `may_come`.
 #[inline]
-fn close(bytes: &[u8], open: usize, delimiter: u8, may_come: bool) -> Close {
+fn close(bytes: &[u8], open: usize, syntax @ Syntax { delimiter, .. }: Syntax, may_come: bool) -> Close {
     let within = &bytes[..bytes.len().min(open + LONGEST_QUOTE)];
     let mut at = open + 1;
-    while let Some(quote) = within.get(at..).and_then(|_| next_quote_or(b'"', within, at)) {
+    while let Some(quote) = within.get(at..).and_then(|_| syntax.next_quote_or(b'"', within, at)) {
         at = quote + 2;
         if bytes.get(quote + 1) != Some(&b'"') {
             let end =
@@ -68,16 +76,18 @@ fn close(bytes: &[u8], open: usize, delimiter: u8, may_come: bool) -> Close {
 
 /// As [`Layout::record_end`](super::Layout::record_end), on bytes that are not decoded yet.
 #[inline]
-pub fn record_end(bytes: &[u8], start: usize, delimiter: u8, may_come: bool) -> Option<(usize, bool)> {
+pub fn record_end(bytes: &[u8], start: usize, syntax: Syntax, may_come: bool) -> Option<(usize, bool)> {
     let mut at = start;
     loop {
-        let Some(found) = next_quote_or(b'\n', bytes, at) else { return (!may_come).then_some((bytes.len(), true)) };
+        let Some(found) = syntax.next_quote_or(b'\n', bytes, at) else {
+            return (!may_come).then_some((bytes.len(), true));
+        };
         if bytes[found] == b'\n' {
             return Some((found + 1, true));
         }
         let opens = matches!(bytes[start..found], [] | [0xEF, 0xBB, 0xBF] | [0x84, 0x31, 0x95, 0x33] | [.., b'\r'])
-            || bytes[found - 1] == delimiter;
-        at = match opens.then(|| close(bytes, found, delimiter, may_come)) {
+            || bytes[found - 1] == syntax.delimiter;
+        at = match opens.then(|| close(bytes, found, syntax, may_come)) {
             None => found + 1,
             Some(Close::At(_, end)) => end,
             Some(Close::Never) => return Some((line_end(bytes, found, may_come)?, false)),
@@ -100,7 +110,8 @@ impl Table {
     fn cell(&self, bytes: &[u8], start: usize) -> Cell {
         if self.has_quoting
             && bytes.get(start) == Some(&b'"')
-            && let Close::At(quote, end) = close(bytes, start, self.delimiter, false)
+            && let Close::At(quote, end) =
+                close(bytes, start, Syntax { delimiter: self.delimiter, may_shift: false }, false)
         {
             return Cell { value: start + 1..quote, is_quoted: true, end };
         }

@@ -49,7 +49,10 @@ impl Layout {
     #[inline]
     pub fn record_end(&self, bytes: &[u8], start: usize, may_come: bool) -> Option<(usize, bool)> {
         match &self.shape {
-            Shape::Table(table) if table.has_quoting => csv::record_end(bytes, start, table.delimiter, may_come),
+            Shape::Table(table) if table.has_quoting => {
+                let may_shift = self.source.is_none_or(|source| source == Encoding::ISO_2022_JP);
+                csv::record_end(bytes, start, csv::Syntax { delimiter: table.delimiter, may_shift }, may_come)
+            }
             _ => csv::line_end(bytes, start, may_come).map(|end| (end, true)),
         }
     }

@@ -25,7 +25,7 @@ fn escape(bytes: &[u8]) -> Option<(Set, usize)> {
 }
 
 /// Whether `bytes` start with a switch to Japanese. Terminals write the switch back to ASCII too, so that is no sign.
-pub(crate) fn starts_japanese(bytes: &[u8]) -> bool {
+pub fn starts_japanese(bytes: &[u8]) -> bool {
     matches!(escape(bytes), Some((Set::Kana | Set::Jis0208 | Set::Jis0212, _)))
 }
 

@@ -30,5 +30,6 @@ pub use decode::{Code, OnInvalid};
 pub use detect::{Detector, Evidence, Guess, Reading, Score, Survey};
 pub use encode::Bytes;
 pub use encoding::{Encoding, UnknownEncoding};
+pub use iso2022::starts_japanese;
 pub use model::{Kind, Scorer};
 pub use runs::{ascii_len, real_leads};
