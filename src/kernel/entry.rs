@@ -103,8 +103,8 @@ impl Entry {
         (self.0 >> CHANGED_SHIFT) as u8
     }
 
-    /// Whether it leaves `byte` as it is, and is in no pair.
+    /// Whether it leaves `byte` as it is, and ends no pair.
     pub fn copies(self, byte: u8) -> bool {
-        byte != 0 && self.0 | FAST == Self::new(Output(byte.into()), false, 0, 0, 0).0
+        byte != 0 && (self.0 | FAST) & !(FILTER << 8) == Self::new(Output(byte.into()), false, 0, 0, 0).0
     }
 }

@@ -53,6 +53,9 @@ pub(super) struct Pairs {
     filters: Vec<Option<FxHashMap<Key, [u8; 2]>>>,
 }
 
+/// Beside the filter of the pairs that a key ends: some start with ASCII, which the inner loop may never see.
+const AFTER_ASCII: u8 = 1 << FILTER_BITS;
+
 /// A character in a pair. Characters beyond the BMP share theirs with others.
 type Key = u16;
 
@@ -67,8 +70,9 @@ impl Pairs {
             let (mut filters, pairs) = (FxHashMap::<Key, [u8; 2]>::default(), stage.trigger_pairs()?);
             all.reserve(pairs.len());
             for [first, second] in pairs.iter().map(|pair| pair.map(|ch| ch as Key)) {
+                let after_ascii = if first < 0x80 { AFTER_ASCII } else { 0 };
                 let bit = 1 << ((u32::from(second).wrapping_mul(0x9E37_79B9) >> 16) % FILTER_BITS);
-                filters.entry(second).or_default()[0] |= bit;
+                filters.entry(second).or_default()[0] |= bit | after_ascii;
                 filters.entry(first).or_default()[1] |= bit;
                 all.insert(joined(first, second), position);
             }
@@ -178,7 +182,9 @@ impl Kernel {
         if ends | starts != 0 {
             self.roles[index].store(joined(starts_as, ends_as), Relaxed);
         }
-        Some(Entry::new(self.store.output(output, is_entity)?, output != code, changed, ends, starts))
+        let entry =
+            Entry::new(self.store.output(output, is_entity)?, output != code, changed, ends & !AFTER_ASCII, starts);
+        Some(if ends & AFTER_ASCII == 0 { entry } else { entry.slowed() })
     }
 
     fn output<'a>(

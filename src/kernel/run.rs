@@ -136,8 +136,12 @@ impl<'a> Run<'a> {
         if self.unlisted.0 == self.progress.at + offset {
             return Some(self.unlisted.1);
         }
-        // SAFETY: the caller's promise.
-        number.checked_sub(1).filter(|_| batch.has_code_before(offset)).map(|before| unsafe { batch.index(before) })
+        if batch.has_code_before(offset) {
+            // SAFETY: the caller's promise.
+            return number.checked_sub(1).map(|before| unsafe { batch.index(before) });
+        }
+        // A plain byte is its own index.
+        self.input[self.range.start..self.progress.at + offset].last().map(|&byte| byte.into())
     }
 
     /// Does the code `number`, which the inner loop cannot, or ends the batch before it. Returns the number of the code
