@@ -64,7 +64,9 @@ fn without_line_end(line: &[u8]) -> &[u8] {
 #[inline(always)]
 fn push<T>(list: &mut Vec<T>, item: T, done: usize, len: usize) {
     if list.len() == list.capacity() && list.len() >= 256 {
-        list.reserve((list.len() as f64 * 1.1 * (len - done) as f64 / done as f64) as usize);
+        // The rest may be one very long line.
+        let expected = list.len() as f64 * 1.1 * (len - done) as f64 / done as f64;
+        list.reserve((expected as usize).min(1 << 17));
     }
     list.push(item);
 }
