@@ -48,7 +48,8 @@ fn peer(name: &str, block: &[u8]) {
 
 fn simplifier_with(dictionary: &str) -> ZhConverter {
     let entries = std::fs::read_to_string(dictionary).unwrap();
-    ZhConverterBuilder::targeted(Variant::ZhHans).table(zhconv::tables::ZH_HANS_TABLE)
+    ZhConverterBuilder::targeted(Variant::ZhHans)
+        .table(zhconv::tables::ZH_HANS_TABLE)
         .conv_pairs(entries.lines().filter_map(|line| line.split_once('\t')))
         .build()
 }
