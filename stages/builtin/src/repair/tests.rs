@@ -97,3 +97,10 @@ fn destroyed_text_is_counted_marked_or_rejected() {
     assert!(matches!(try_apply(&*stage("repair", "destroyed = 'reject'"), text, &mut cx), Err(Reject::Record(_))));
     assert_eq!(diagnose(text).1[0].survivors, [[0xD2, 0xBB], [0xCE, 0xB2], [0xC4, 0xB1]]);
 }
+
+#[test]
+fn a_character_with_no_signs_of_its_own_is_not_a_gap() {
+    let suspects_legacy_text =
+        |text| super::suspects::Signs::of(text).mistakes().any(|mistake| mistake.written.name() == "gbk");
+    assert!(suspects_legacy_text("é的é") && !suspects_legacy_text("éaé"));
+}

@@ -25,6 +25,8 @@ pub const WESTERN: u8 = 2;
 pub const LOWER_CASE: u8 = 4;
 pub const CONTROL: u8 = 8;
 pub const RUIN: u8 = 16;
+/// Tells a character from a gap, which has no flags.
+const PRESENT: u8 = 32;
 
 /// A character that costs this many bits is rare in every language.
 const RARE: f32 = 15.5;
@@ -43,7 +45,7 @@ fn cost_alone(ch: char, mut scorer: Scorer) -> f32 {
 impl Traits {
     #[cold]
     pub fn look_up(ch: char) -> Self {
-        let mut traits = Self { as_big5: i8::MIN, ..Self::default() };
+        let mut traits = Self { flags: PRESENT, as_big5: i8::MIN, ..Self::default() };
         let cost = cost_alone(ch, Scorer::default());
         for (index, mistake) in MISTAKES.iter().enumerate().filter(|(_, mistake)| mistake.written == Encoding::UTF_8) {
             traits.add_utf8_role(1 << index, mistake, ch, cost);
