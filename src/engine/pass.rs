@@ -71,7 +71,7 @@ impl<'a> Pass<'a> {
             }
             let is_structured = match layout.shape {
                 Shape::Lines => false,
-                Shape::LinesOrJson => !plan.stages.is_empty() && bytes[at] == b'{',
+                Shape::LinesOrJson => self.stop_at().json && bytes[at] == b'{',
                 _ => true,
             };
             if is_direct && is_structured && at < stretch_end {

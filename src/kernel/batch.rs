@@ -78,7 +78,7 @@ impl<'a> Batch<'a> {
     /// Takes the codes that start with one of `stops`. The last may end after the length that was asked for.
     #[inline(always)]
     pub fn fill<const SHAPE: u8>(&mut self, vector: impl Vector, stops: &ByteSet, lone_kana: u8) {
-        let len = self.bytes.len() - SLACK;
+        let len = self.marked;
         // SAFETY: with the slack, each window can be read; and there is room for a code at each position.
         unsafe {
             // The windows with codes are listed first, since a branch on each would often be mispredicted.

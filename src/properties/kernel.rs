@@ -15,9 +15,8 @@ proptest! {
 
     #[test]
     fn rows_and_json_equal_the_record_path((toml, input) in random::structured_job()) {
-        let way = |way: Way| Way { counts_changes: false, ..way }.outcome(&toml, &input);
-        let expected = way(RECORD_PATH);
-        on_each_vector(|| assert_eq!(way(KERNEL), expected));
+        let expected = RECORD_PATH.outcome(&toml, &input);
+        on_each_vector(|| assert_eq!(KERNEL.outcome(&toml, &input), expected));
     }
 
     #[test]

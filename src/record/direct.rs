@@ -83,9 +83,11 @@ impl Record {
         let mut progress = kernel.convert_lines(plan, block, range.clone(), stop_at, &mut self.staged);
         let (len, records) = with_best_vector!(vector => settle_rows(vector, table, &self.staged, out));
         if len < self.staged.len() {
+            progress.at = lines.end_of(&self.staged[..len]);
             // The entities of the rows that are left must not count.
-            range.end = lines.end_of(&self.staged[..len]);
-            progress = kernel.convert_lines(plan, block, range, stop_at, &mut self.staged);
+            if progress.entities > 0 {
+                progress = kernel.convert_lines(plan, block, range.start..progress.at, stop_at, &mut self.staged);
+            }
         }
         Some(Done { end: progress.at, records, entities: progress.entities })
     }

@@ -174,6 +174,7 @@ impl<'a> Survey<'a> {
 
     /// Weighs the unclear lines. If a sample shows the block to be nearly all in one encoding, those that lean to it are spared.
     fn weighed(mut self) -> Self {
+        let mut sampled = Vec::new();
         for (level, share) in DOMINANCE.into_iter().enumerate() {
             if self.waiting.len() <= 2 * FIRST_SAMPLE {
                 break;
@@ -186,6 +187,7 @@ impl<'a> Survey<'a> {
                 .collect();
             let mut evidence = Evidence::default();
             self.add_to(&mut evidence, &sample, self.waiting.len() as f32 / sample.len() as f32);
+            sampled.extend(sample);
             let Some(dominant) = evidence.dominant(share) else { break };
             self.waiting.retain(|&Waiting { index, favourites }| {
                 let guess = &mut self.guesses[index];
@@ -195,7 +197,11 @@ impl<'a> Survey<'a> {
                 !favourites[level].contains(dominant)
             });
         }
-        self.unclear = self.waiting.iter().map(|line| self.weigh(line.index)).collect();
+        let weighed = |line: &Waiting| match sampled.iter().position(|known| known.index == line.index) {
+            Some(place) => sampled.swap_remove(place),
+            None => self.weigh(line.index),
+        };
+        self.unclear = self.waiting.iter().map(weighed).collect();
         self
     }
 
