@@ -16,7 +16,9 @@ pub(super) const LENIENT_LANES: u32 = 0xFE10;
 /// A part that another lane reads this much better may be in another encoding than its line.
 const UNEVEN: i16 = 4 * 20;
 /// So may a stretch whose pairs cost this much more in all than is usual for each.
-const ODD: i16 = 4 * 26;
+const ODD: i16 = EVEN + 4 * 26;
+/// Oddness counts from the least number, so that a saturating sum never falls below none.
+const EVEN: i16 = i16::MIN;
 /// What a part costs from the start in a lane that is not to win. No part's pairs make up for it.
 pub(super) const UNUSED: i16 = 1 << 14;
 /// Pairs are added in groups of this many, the last filled up with ones that cost the usual.
@@ -115,8 +117,8 @@ impl Totals {
             unused: Lanes(*unused),
             worst_part: Lanes::ZERO,
             best_part: Lanes([i16::MAX; _]),
-            oddness: Lanes::ZERO,
-            worst_oddness: Lanes::ZERO,
+            oddness: Lanes([EVEN; _]),
+            worst_oddness: Lanes([EVEN; _]),
         }
     }
 
@@ -133,7 +135,7 @@ impl Totals {
                     *cost = (stored as i8).into();
                 }
                 part = part.with(row, i16::wrapping_add);
-                oddness = oddness.with(row, |sum, cost| sum.saturating_add(cost).max(0));
+                oddness = oddness.with(row, i16::saturating_add);
                 worst_oddness = worst_oddness.with(oddness, i16::max);
             }
         }
