@@ -194,8 +194,8 @@ impl Plan {
     /// The parts of [`line_kernel`](Self::line_kernel) before and after one stage, for lines that trigger only that.
     #[inline]
     pub fn kernels_around(&self, index: usize, source: Encoding, len: usize) -> Option<(&Kernel, &Kernel)> {
-        // These save less than a kernel for whole lines does.
-        let worth = worth_of(len / 8);
+        // These are asked for only in a large input, where one for whole lines has paid already.
+        let worth = worth_of(len).max(RECORDS_TO_PAY / 100);
         let (stage, stages) = (&self.stages[index], index + 1..self.stages.len());
         let before = self.kernel_from(stage.before.get_or_init(Box::default), worth, source, 0..index, Target::Text);
         let rest =

@@ -42,6 +42,11 @@ impl Route {
     pub(super) fn ends_in_text(&self) -> bool {
         matches!(self.target, Target::Text | Target::HeldText)
     }
+
+    pub(super) fn keeps_utf8(&self, plan: &Plan) -> bool {
+        let is_utf8_out = self.target == Target::Text || (self.target == Target::Bytes && plan.encode.to.is_unicode());
+        self.source == Encoding::UTF_8 && self.stages.is_empty() && is_utf8_out
+    }
 }
 
 /// The trigger pairs of all of a route's stages. Stopping at one stage's pair where another stage is

@@ -10,6 +10,7 @@ mod entry;
 mod fill;
 mod run;
 mod store;
+mod verbatim;
 mod weave;
 
 pub use fill::{Route, Target};
@@ -42,6 +43,8 @@ pub struct Kernel {
     /// The bytes that cannot simply be copied; and those with `{`, where a line may be JSON.
     stops: [ByteSet; 2],
     is_useless: bool,
+    /// Whether [`verbatim`] stands in for the table.
+    is_verbatim: bool,
 }
 
 /// What makes a kernel stop, beyond what it cannot do.
@@ -67,7 +70,8 @@ pub struct Progress {
 
 impl Kernel {
     pub fn new(plan: &Plan, route: Route) -> Self {
-        let len = codes::table_len(route.source.family());
+        let is_verbatim = route.keeps_utf8(plan);
+        let len = codes::table_len(if is_verbatim { Family::SingleByte } else { route.source.family() });
         // Without stages, only NUL is stored.
         let store = Store::with_room_for(if route.stages.is_empty() { 1 } else { len.min(MOST_STORED) });
         let pairs = fill::Pairs::new(plan, &route);
@@ -84,8 +88,11 @@ impl Kernel {
             pairs,
             stops: [ByteSet::default(); 2],
             is_useless: false,
+            is_verbatim,
         };
-        *kernel.entries[usize::from(codes::nothing(codes::shape(kernel.family())))].get_mut() = Entry::NOTHING.0;
+        if let Some(nothing) = kernel.entries.get_mut(usize::from(codes::nothing(codes::shape(kernel.family())))) {
+            *nothing.get_mut() = Entry::NOTHING.0;
+        }
         let ascii: Vec<Entry> = (0..0x80).map(|byte| kernel.fill(plan, byte.into(), &[byte])).collect();
         let stops = |byte: u8| ascii.get(usize::from(byte)).is_none_or(|entry| !entry.copies(byte));
         kernel.stops = [ByteSet::new(stops), ByteSet::new(|byte| stops(byte) || byte == b'{')];
@@ -111,6 +118,14 @@ impl Kernel {
         stop_at: StopAt,
         out: &mut Vec<u8>,
     ) -> Progress {
+        if self.is_verbatim {
+            let bytes = &input[range.clone()];
+            let json =
+                stop_at.json.then(|| memchr::memchr_iter(b'{', bytes).find(|&at| starts_line(bytes, at))).flatten();
+            let len = verbatim::len(&bytes[..json.unwrap_or(bytes.len())]);
+            out.extend_from_slice(&bytes[..len]);
+            return Progress { at: range.start + len, ..Progress::default() };
+        }
         run::Run::new(self, plan, input, range, stop_at).convert(out)
     }
 
@@ -119,7 +134,7 @@ impl Kernel {
     pub fn convert_text(&self, plan: &Plan, input: &[u8], range: Range<usize>, out: &mut String) -> Option<Progress> {
         assert!(self.route.ends_in_text());
         let (start, end) = (out.len(), range.end);
-        // SAFETY: on such a route each entry is whole characters of UTF-8, and only ASCII is copied.
+        // SAFETY: on such a route each entry is whole characters of UTF-8, and only those are copied.
         let progress = self.convert(plan, input, range, StopAt::default(), unsafe { out.as_mut_vec() });
         if progress.at < end {
             out.truncate(start);
@@ -190,6 +205,11 @@ impl Kernel {
     fn family(&self) -> Family {
         self.route.source.family()
     }
+}
+
+/// Whether only blanks are before `at` in its line.
+fn starts_line(bytes: &[u8], at: usize) -> bool {
+    bytes[..at].iter().rfind(|byte| !matches!(byte, b' ' | b'\t')).is_none_or(|byte| matches!(byte, b'\n' | b'\r'))
 }
 
 /// Zeros, which take memory only where they are used.

@@ -9,7 +9,7 @@ use super::codes::{self, DOUBLE, SINGLE, UTF8};
 use super::entry::Entry;
 use super::store::LONGEST;
 use super::weave;
-use super::{Kernel, Progress, StopAt};
+use super::{Kernel, Progress, StopAt, starts_line};
 use crate::plan::Plan;
 use hanpipe_vector::{Vector, WINDOW, with_best_vector};
 use std::ops::Range;
@@ -17,7 +17,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::sync::atomic::fence;
 
 /// Batches start this short and grow, so that an early stop wastes little.
-const FIRST_BATCH: usize = 4 * WINDOW;
+const FIRST_BATCH: usize = 16 * WINDOW;
 /// Codes are looked up in groups of this many, the last filled up with entries that write nothing.
 const GROUP: usize = PADDING;
 
@@ -231,8 +231,6 @@ impl<'a> Run<'a> {
     }
 
     fn starts_json(&self, brace: usize) -> bool {
-        let mut before = self.input[self.range.start..brace].iter().rev();
-        self.stop_at.json
-            && before.find(|byte| !matches!(byte, b' ' | b'\t')).is_none_or(|byte| matches!(byte, b'\n' | b'\r'))
+        self.stop_at.json && starts_line(&self.input[self.range.start..], brace - self.range.start)
     }
 }

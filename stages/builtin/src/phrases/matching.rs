@@ -9,6 +9,8 @@ use std::cell::RefCell;
 
 /// Places are marked this many at a time, a bit for each.
 const STRETCH: usize = 64;
+/// For so few codes, such as the single ones that fill a kernel, walks are quicker than a look at a whole group.
+const FEW: usize = 2;
 /// After the codes, so that whole groups can be read.
 const PADDING: [u32; GROUP] = [NOT_A_CHAR; _];
 /// Scratch space beyond this many codes is given back after use.
@@ -71,7 +73,8 @@ impl Codes {
         let mut rest = &codes[..];
         while rest.len() > PADDING.len() {
             let len = (rest.len() - PADDING.len()).min(STRETCH);
-            let (mut marks, mut changed) = stretch.look_up(vector, trie, rest, len, phrases);
+            let (mut marks, mut changed) =
+                if len <= FEW { ((1 << len) - 1, 0) } else { stretch.look_up(vector, trie, rest, len, phrases) };
             while changed != 0 {
                 let at = changed.trailing_zeros() as usize;
                 (marks, changed) =

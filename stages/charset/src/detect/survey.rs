@@ -43,6 +43,8 @@ pub struct Survey<'a> {
 struct Waiting {
     index: usize,
     favourites: [Set; 2],
+    /// Only of a line that is longer than a name.
+    leader: Option<Encoding>,
 }
 
 struct Unclear {
@@ -159,8 +161,14 @@ impl<'a> Survey<'a> {
                 }
                 Glance::Unclear(doubt) if doubt.leader == Some(last) && streak >= STREAK => last,
                 Glance::Unclear(doubt) if doubt.cost_if_cut.is_some_and(&mut is_cut) => last,
-                Glance::Unclear(Doubt { favourites, .. }) => {
-                    push(&mut self.waiting, Waiting { index: self.guesses.len(), favourites }, done, self.block.len());
+                Glance::Unclear(Doubt { favourites, leader, cost_if_cut, .. }) => {
+                    let leader = leader.filter(|_| cost_if_cut.is_some());
+                    push(
+                        &mut self.waiting,
+                        Waiting { index: self.guesses.len(), favourites, leader },
+                        done,
+                        self.block.len(),
+                    );
                     UNDECIDED
                 }
             };
@@ -174,6 +182,7 @@ impl<'a> Survey<'a> {
 
     /// Weighs the unclear lines. If a sample shows the block to be nearly all in one encoding, those that lean to it are spared.
     fn weighed(mut self) -> Self {
+        self.spare_before_streaks();
         let mut sampled = Vec::new();
         for (level, share) in DOMINANCE.into_iter().enumerate() {
             if self.waiting.len() <= 2 * FIRST_SAMPLE {
@@ -189,7 +198,7 @@ impl<'a> Survey<'a> {
             self.add_to(&mut evidence, &sample, self.waiting.len() as f32 / sample.len() as f32);
             sampled.extend(sample);
             let Some(dominant) = evidence.dominant(share) else { break };
-            self.waiting.retain(|&Waiting { index, favourites }| {
+            self.waiting.retain(|&Waiting { index, favourites, .. }| {
                 let guess = &mut self.guesses[index];
                 if favourites[level].contains(dominant) {
                     (guess.reading, guess.confidence) = (Reading::Whole(dominant), SPARED_CONFIDENCE);
@@ -203,6 +212,19 @@ impl<'a> Survey<'a> {
         };
         self.unclear = self.waiting.iter().map(weighed).collect();
         self
+    }
+
+    /// A streak vouches for the lines just before it, as it does for those after.
+    fn spare_before_streaks(&mut self) {
+        for line in self.waiting.iter().rev() {
+            if let Some(leader) = line.leader.map(Reading::Whole)
+                && let Some([guess, after @ ..]) = self.guesses.get_mut(line.index..=line.index + STREAK)
+                && after.iter().all(|next| next.reading == leader)
+            {
+                guess.reading = leader;
+            }
+        }
+        self.waiting.retain(|line| self.guesses[line.index].reading.encoding() == UNDECIDED);
     }
 
     /// Most unclear lines are spared, so their doubts are not kept, but found again.

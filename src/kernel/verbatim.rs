@@ -1,0 +1,63 @@
+//! UTF-8 that no stage sees needs no table: it is checked, and copied.
+
+use hanpipe_vector::{Vector, WINDOW, with_best_vector};
+
+/// So much is checked at a time, so that an early stop wastes little.
+const PART: usize = 16 * WINDOW;
+
+/// How many of `bytes` are valid UTF-8 that decoding leaves as it is: no BOM, no U+FFFD to count, and nothing that may
+/// stand for a byte.
+#[inline]
+pub fn len(bytes: &[u8]) -> usize {
+    let mut done = 0;
+    while done < bytes.len() {
+        let rest = &bytes[done..];
+        let unmarked = with_best_vector!(vector => len_before_mark(vector, rest));
+        let valid = simdutf8::compat::from_utf8(&rest[..unmarked]).map_or_else(|error| error.valid_up_to(), str::len);
+        if valid == 0 {
+            break;
+        }
+        done += valid;
+    }
+    done
+}
+
+/// The bytes before the first U+FEFF, U+FFFD or character of the last plane, up to about a part's worth.
+#[inline(always)]
+fn len_before_mark(vector: impl Vector, bytes: &[u8]) -> usize {
+    // Windows overlap, so that each has all of the marks that start in its step.
+    const STEP: usize = WINDOW - 2;
+    let mut at = 0;
+    while at < bytes.len().min(PART) {
+        let window = vector.padded(&bytes[at..]);
+        let (bb, bd, bf) =
+            (vector.within(&window, 0xBB, 1), vector.within(&window, 0xBD, 1), vector.within(&window, 0xBF, 1));
+        let marks =
+            vector.within(&window, 0xEF, 1) & (bb >> 1 & bf >> 2 | bf >> 1 & bd >> 2) | vector.within(&window, 0xF4, 1);
+        if marks != 0 {
+            return at + marks.trailing_zeros() as usize;
+        }
+        at += STEP;
+    }
+    at.min(bytes.len())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn it_ends_at_the_first_mark_or_bad_byte_wherever_that_is() {
+        let text = "a，￥中😀".repeat(PART / 4);
+        hanpipe_vector::on_each_vector(|| {
+            assert_eq!(len(text.as_bytes()), text.len());
+            for (at, _) in text.char_indices() {
+                for stop in
+                    ["\u{feff}".as_bytes(), "\u{fffd}".as_bytes(), "\u{10ff00}".as_bytes(), b"\xe4\xb8", b"\xff"]
+                {
+                    assert_eq!(len(&[&text.as_bytes()[..at], stop, b"and more"].concat()), at);
+                }
+            }
+        });
+    }
+}
