@@ -2,6 +2,7 @@
 
 use super::block::{Block, LineCounter, Processed, Refused, original_bytes};
 use super::pace::Pace;
+use super::source::BLOCK;
 use crate::kernel::{Kernel, StopAt, TRACKED_STAGES};
 use crate::plan::Plan;
 use crate::record::csv::line_end;
@@ -57,11 +58,13 @@ impl<'a> Pass<'a> {
         let needs_each_record = plan.encode.newline != Newline::Keep || (counts_changes && !plan.stages.is_empty());
         let is_by_record = needs_each_record || !layout.is_by_line();
         let is_direct = !needs_each_record && plan.input.fields.is_empty();
+        // A full block promises more like it.
+        let promise = if bytes.len() >= BLOCK { 16 } else { 1 };
         let (mut at, mut stretch_end, mut encoding, mut kernel) = (0, 0, Encoding::UTF_8, None);
         while at < bytes.len() {
             if (has_kernel || is_direct) && at >= stretch_end {
                 (encoding, stretch_end) = self.stretch(at);
-                kernel = has_kernel.then(|| plan.line_kernel(encoding, stretch_end - at)).flatten();
+                kernel = has_kernel.then(|| plan.line_kernel(encoding, promise * (stretch_end - at))).flatten();
             }
             if let Some(kernel) = kernel.filter(|_| !is_by_record && at < stretch_end) {
                 at = self.many_on_kernel(kernel, encoding, at..stretch_end);

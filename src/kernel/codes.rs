@@ -92,34 +92,34 @@ pub fn lens(family: Family) -> [u8; 256] {
 /// An invalid or longer code gets an index whose entry is never fast.
 #[inline(always)]
 pub fn index_window<const SHAPE: u8>(window: &Window, lone_kana: u8, indexes: &mut [u16; WINDOW]) {
-    for (at, index) in indexes.iter_mut().enumerate() {
-        let (a, b, c) = (u16::from(window[at]), u16::from(window[at + 1]), u16::from(window[at + 2]));
-        *index = match SHAPE {
-            SINGLE => a,
-            DOUBLE => {
-                if is_lead(window[at], lone_kana) {
-                    a << 8 | b
-                } else {
-                    a
-                }
-            }
-            _ => {
-                let (b, c) = (b ^ 0x80, c ^ 0x80);
-                let (two, three) = ((a & 0x1F) << 6 | b, a << 12 | b << 6 | c);
-                let is_two = (a.wrapping_sub(0xC2) < 0x1E) & (b < 0x40);
-                let is_three =
-                    (a >> 4 == 0xE) & (b | c < 0x40) & (three >= 0x800) & (three >> 11 != INVALID_UTF8 >> 11);
-                let short = if a < 0x80 {
-                    a
-                } else if is_two {
-                    two
-                } else {
-                    INVALID_UTF8
-                };
-                if is_three { three } else { short }
-            }
+    // The halves of the indexes are worked out as bytes, of which a vector holds twice as many.
+    let (mut highs, mut lows) = ([0; WINDOW], [0; WINDOW]);
+    for at in 0..WINDOW {
+        let (a, b, c) = (window[at], window[at + 1], window[at + 2]);
+        [highs[at], lows[at]] = match SHAPE {
+            DOUBLE if is_lead(a, lone_kana) => [a, b],
+            SINGLE | DOUBLE => [0, a],
+            _ => utf8_index(a, b, c),
         };
     }
+    for at in 0..WINDOW {
+        indexes[at] = u16::from(highs[at]) << 8 | u16::from(lows[at]);
+    }
+}
+
+#[inline(always)]
+fn utf8_index(a: u8, b: u8, c: u8) -> [u8; 2] {
+    let goes_on = |byte: u8| (byte as i8) < -0x40;
+    let is_two = (a.wrapping_sub(0xC2) < 0x1E) & goes_on(b);
+    let is_barred = a == if b < 0xA0 { 0xE0 } else { 0xED };
+    let is_three = (a.wrapping_sub(0xE0) < 0x10) & goes_on(b) & goes_on(c) & !is_barred;
+    let (top, middle, last) = if is_three { (a << 4, b, c) } else { (0, a, b) };
+    let other = if a.is_ascii() { [0, a] } else { INVALID_UTF8.to_be_bytes() };
+    let is_long = is_two | is_three;
+    [
+        if is_long { top | middle >> 2 & 15 } else { other[0] },
+        if is_long { middle << 6 | last & 0x3F } else { other[1] },
+    ]
 }
 
 /// A bit for each byte that is in a code and not its first. `carry` has those that reach in from the window before.

@@ -18,12 +18,17 @@ fn main() -> std::io::Result<()> {
     let pairs = || (0x8000..=u16::MAX).map(u16::to_be_bytes);
     let codes: Vec<u8> =
         DOUBLE_BYTE.iter().flat_map(|codec| pairs().flat_map(|pair| code(codec, pair).to_le_bytes())).collect();
+    let pairs_of_characters: Vec<u8> = DOUBLE_BYTE
+        .iter()
+        .flat_map(|codec| (0..=u16::MAX).flat_map(|ch| pair_of(codec, ch).unwrap_or_default()))
+        .collect();
     let lanes: Vec<u8> = pairs().flat_map(lane_costs).chain([0; LANES]).collect();
     let pair_costs: Vec<u8> =
         DOUBLE_BYTE.iter().flat_map(|codec| pairs().map(|pair| outline_cost(codec, pair))).collect();
     let folder = std::path::PathBuf::from(std::env::var_os("OUT_DIR").unwrap_or_default());
     println!("cargo::rerun-if-changed=build.rs");
     std::fs::write(folder.join("codes.bin"), codes)?;
+    std::fs::write(folder.join("pairs_of_characters.bin"), pairs_of_characters)?;
     std::fs::write(folder.join("pair_costs.bin"), pair_costs)?;
     std::fs::write(folder.join("lanes.bin"), lanes)
 }
@@ -38,6 +43,12 @@ fn code(codec: &'static encoding_rs::Encoding, pair: [u8; 2]) -> u16 {
         Some(&[ch]) => u16::try_from(ch).unwrap_or(0),
         _ => 0,
     }
+}
+
+/// The pair that a character is written as, if that reads back as it. GBK and GB18030 differ on €.
+fn pair_of(codec: &'static encoding_rs::Encoding, ch: u16) -> Option<[u8; 2]> {
+    let text = char::from_u32(ch.into()).filter(|&ch| ch != '€')?.to_string();
+    <[u8; 2]>::try_from(&*codec.encode(&text).0).ok().filter(|&pair| code(codec, pair) == ch)
 }
 
 /// Quarter bits, if the pair is one code.

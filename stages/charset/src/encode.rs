@@ -1,11 +1,14 @@
 //! Text to bytes.
 
-use crate::catalog::Family;
+use crate::catalog::{DOUBLE_BYTE, Family};
 use crate::runs::ascii_len;
 use crate::{Encoding, utf16_32};
 use encoding_rs::EncoderResult;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+/// For each double-byte family and each BMP character, its two bytes. Zeros if it takes a closer look.
+static PAIRS: &[u8; DOUBLE_BYTE.len() << 17] = include_bytes!(concat!(env!("OUT_DIR"), "/pairs_of_characters.bin"));
 
 /// The one to four bytes of a character.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +51,15 @@ impl Encoding {
             ch.encode_utf8(&mut utf8);
             let is_shift = matches!(ch, '\x0e' | '\x0f' | '\x1b') && self == Self::ISO_2022_JP;
             return (!is_shift).then_some(Bytes(utf8));
+        }
+        if let Some(&[lead @ 0x80..=0xFF, trail]) = PAIRS
+            .as_chunks::<{ 2 << 16 }>()
+            .0
+            .get(self.family() as usize)
+            .and_then(|pairs| pairs.as_chunks().0.get(ch as usize))
+            && self != Self::GB2312
+        {
+            return Some(Bytes([lead, trail, 0, 0]));
         }
         let cache = CACHES[self.index()].get_or_init(|| bytemuck::zeroed_slice_box(0x20000));
         let Some(slot) = cache.get(ch as usize) else { return self.look_up(ch) };

@@ -42,10 +42,12 @@ impl Lanes {
     /// The least cost, and how far each lane is behind it.
     #[inline(always)]
     fn lead(self) -> (i16, Self) {
-        let mut least = i16::MAX;
+        // Processors have one instruction for the least of unsigned numbers.
+        let mut least = u16::MAX;
         for cost in self.0 {
-            least = least.min(cost);
+            least = least.min(cost as u16 ^ 0x8000);
         }
+        let least = (least ^ 0x8000) as i16;
         (least, self.with(Self([least; _]), i16::wrapping_sub))
     }
 
