@@ -1,19 +1,19 @@
-//! Bakes OpenCC's tables into tries, and `repair`'s traits into a table, so that a pipeline starts without working them out.
+//! Bakes OpenCC's tables into lexicons, and `repair`'s traits into a table, so that a pipeline starts without working them out.
 #![allow(dead_code)]
 
+#[path = "src/phrases/lexicon.rs"]
+mod lexicon;
 #[path = "src/repair/mistakes.rs"]
 mod mistakes;
 #[path = "src/repair/traits.rs"]
 mod traits;
-#[path = "src/phrases/trie.rs"]
-mod trie;
 #[path = "src/repair/unread.rs"]
 mod unread;
 
+use lexicon::{Lexicon, NOT_A_CHAR};
 use std::collections::HashSet;
 use std::fmt::Write;
 use std::{env, fs, io, path::PathBuf};
-use trie::{NOT_A_CHAR, Trie};
 
 /// What a group of files does in a step.
 #[derive(Clone, Copy, PartialEq)]
@@ -48,30 +48,33 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let is_big_endian = env::var("CARGO_CFG_TARGET_ENDIAN")? == "big";
     let mut source = String::new();
     for (name, groups) in STEPS {
-        let trie = step(groups)?;
-        for (part, words) in
-            [("roots", &trie.roots), ("edges", &trie.edges), ("texts", &trie.texts), ("filter", &trie.filter)]
-        {
+        let lexicon = step(groups)?;
+        for (part, words) in [
+            ("singles", &lexicon.singles),
+            ("records", &lexicon.records),
+            ("slots", &lexicon.slots),
+            ("filter", &lexicon.filter),
+        ] {
             let bytes =
                 words.iter().flat_map(|word| if is_big_endian { word.to_be_bytes() } else { word.to_le_bytes() });
             fs::write(folder.join(format!("{name}.{part}")), bytes.collect::<Vec<_>>())?;
         }
-        writeln!(source, "baked_trie!({name});")?;
+        writeln!(source, "baked_lexicon!({name});")?;
     }
     let of_code = |code| char::from_u32(code).map(traits::Traits::look_up).unwrap_or_default().swapped_if_big_endian();
     fs::write(folder.join("traits.bin"), bytemuck::cast_slice(&(0..0x10000).map(of_code).collect::<Vec<_>>()))?;
     Ok(fs::write(folder.join("tables.rs"), source)?)
 }
 
-/// One trie in which the longest match is what the groups would give in turn.
-fn step(groups: &[(Role, &str)]) -> io::Result<Trie> {
+/// One lexicon in which the longest match is what the groups would give in turn.
+fn step(groups: &[(Role, &str)]) -> io::Result<Lexicon> {
     let read = |files: &str| files.split(' ').map(|file| fs::read_to_string(format!("data/{file}.txt"))).collect();
     let texts: Vec<String> = groups.iter().map(|(_, files)| read(files)).collect::<io::Result<_>>()?;
     let (mut entries, mut earlier) = (Vec::new(), HashSet::new());
     for (&(role, _), text) in groups.iter().zip(&texts) {
         let rows = || text.lines().filter_map(|line| line.split_once('\t'));
         let is_shadowed = |key: &str| key.char_indices().any(|(at, ch)| earlier.contains(&key[..at + ch.len_utf8()]));
-        // Reversed, because in a trie the last entry wins, and in a group the first.
+        // Reversed, because in a lexicon the last entry wins, and in a group the first.
         for (key, value) in rows().rev().filter(|(key, _)| !is_shadowed(key)) {
             let boundary = (role != Convert).then_some(NOT_A_CHAR);
             let codes = if role == Segment { key } else { value }.chars().map(u32::from);
@@ -79,5 +82,5 @@ fn step(groups: &[(Role, &str)]) -> io::Result<Trie> {
         }
         earlier.extend(rows().map(|(key, _)| key));
     }
-    Ok(Trie::new(&entries))
+    Ok(Lexicon::new(&entries))
 }

@@ -260,6 +260,22 @@ pub fn gather(table: &[u32], places: &[u32; GROUP]) -> [u32; GROUP] {
     words
 }
 
+/// Starts to bring `value` into the cache, without waiting for it.
+#[inline(always)]
+pub fn prefetch<T>(value: &T) {
+    let address = std::ptr::from_ref(value);
+    // SAFETY: a prefetch changes nothing, and every processor of the architecture has it.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast())
+    };
+    // SAFETY: as above.
+    #[cfg(target_arch = "aarch64")]
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags))
+    };
+}
+
 /// The number of `bytes` before the first that is in `set`.
 pub fn len_before(bytes: &[u8], set: &ByteSet) -> usize {
     #[inline(always)]

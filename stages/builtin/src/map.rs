@@ -1,6 +1,6 @@
 //! The `map` stage.
 
-use crate::phrases::{Codes, Trie, Values, trigger_pair, user_table};
+use crate::phrases::{Codes, Lexicon, Values, trigger_pair, user_table};
 use hanpipe_stage::{Build, Context, Hint, Outcome, Reject, Setup, Stage};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -31,7 +31,7 @@ impl Build for Map {
     }
 }
 
-struct Mapper(Trie);
+struct Mapper(Lexicon);
 
 impl Stage for Mapper {
     fn apply(&self, text: &str, out: &mut String, _: &mut Context) -> Result<Outcome, Reject> {
@@ -44,7 +44,7 @@ impl Stage for Mapper {
     }
 
     fn trigger_pairs(&self) -> Vec<[char; 2]> {
-        self.0.phrases().map(|(key, _)| trigger_pair(&key, 0)).collect()
+        self.0.phrases().map(|(key, _)| trigger_pair(key, 0)).collect()
     }
 }
 

@@ -1,7 +1,7 @@
 //! The `simplify` stage.
 
 use crate::chinese::{Converter, Japanese, tables};
-use crate::phrases::Trie;
+use crate::phrases::Lexicon;
 use hanpipe_stage::{Build, Setup, Stage};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -52,7 +52,7 @@ pub enum Profile {
 
 impl Build for Simplify {
     fn build(self, setup: &mut Setup) -> Result<Box<dyn Stage>, String> {
-        let mut steps: Vec<&Trie> = match self.profile {
+        let mut steps: Vec<&Lexicon> = match self.profile {
             Profile::T2s => vec![],
             Profile::Tw2s => vec![&tables::TS_SEGMENTS, &tables::FROM_TW],
             Profile::Tw2sp => vec![&tables::TS_SEGMENTS, &tables::FROM_TW_TERMS],

@@ -1,7 +1,7 @@
 //! The `traditionalize` stage.
 
 use crate::chinese::{Converter, Japanese, tables};
-use crate::phrases::Trie;
+use crate::phrases::Lexicon;
 use hanpipe_stage::{Build, Setup, Stage};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -51,7 +51,7 @@ pub enum Profile {
 
 impl Build for Traditionalize {
     fn build(self, setup: &mut Setup) -> Result<Box<dyn Stage>, String> {
-        let steps: Vec<&Trie> = match self.profile {
+        let steps: Vec<&Lexicon> = match self.profile {
             Profile::S2t => vec![&tables::ST],
             Profile::S2tw => vec![&tables::ST, &tables::TO_TW],
             Profile::S2twp => vec![&tables::ST, &tables::TO_TW_TERMS],

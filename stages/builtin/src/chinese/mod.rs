@@ -9,7 +9,7 @@ pub(crate) mod tables;
 mod triggers;
 
 use crate::output_encoding;
-use crate::phrases::{Codes, NOT_A_CHAR, Review, Trie, Values, user_table};
+use crate::phrases::{Codes, Lexicon, NOT_A_CHAR, Review, Values, user_table};
 use census::Census;
 use hanpipe_charset::Encoding;
 use hanpipe_stage::{Context, Hint, Outcome, Reject, Setup, Stage};
@@ -32,8 +32,8 @@ pub enum Japanese {
 }
 
 pub(crate) struct Converter {
-    user: Option<Trie>,
-    steps: Vec<&'static Trie>,
+    user: Option<Lexicon>,
+    steps: Vec<&'static Lexicon>,
     phrases: bool,
     japanese: Japanese,
     output: Encoding,
@@ -41,7 +41,7 @@ pub(crate) struct Converter {
 
 impl Converter {
     pub fn build(
-        steps: Vec<&'static Trie>,
+        steps: Vec<&'static Lexicon>,
         phrases: bool,
         japanese: Japanese,
         (files, entries): (&[PathBuf], &BTreeMap<String, String>),
@@ -78,7 +78,7 @@ impl Converter {
 /// The GBI rule: takes back what of a value would end up outside the output encoding, where its key is inside.
 struct StayInOutput<'a> {
     output: Encoding,
-    later_steps: &'a [&'static Trie],
+    later_steps: &'a [&'static Lexicon],
 }
 
 impl Review for StayInOutput<'_> {
@@ -108,7 +108,7 @@ impl Review for StayInOutput<'_> {
 }
 
 /// What a step makes of one character alone.
-fn single(step: &Trie, code: u32) -> u32 {
+fn single(step: &Lexicon, code: u32) -> u32 {
     step.single(code).and_then(|value| value.codes().iter().copied().find(|&code| code != BOUNDARY)).unwrap_or(code)
 }
 
@@ -156,7 +156,7 @@ mod tests {
     #[test]
     fn hints_hold_for_every_phrase_in_every_profile() {
         let steps = [&*tables::TS, &tables::FROM_TW_TERMS, &tables::FROM_HK_TERMS];
-        let keys: Vec<String> = steps.iter().flat_map(|step| step.phrases()).map(|(key, _)| text(&key)).collect();
+        let keys: Vec<String> = steps.iter().flat_map(|step| step.phrases()).map(|(key, _)| text(key)).collect();
         for profile in ["t2s", "tw2s", "tw2sp", "hk2s", "hk2sp"] {
             let simplify = stage("simplify", &format!("profile = '{profile}'"));
             let regional = |key: &String| {

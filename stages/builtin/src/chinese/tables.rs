@@ -1,18 +1,18 @@
 //! OpenCC's conversion steps, as the build script baked them.
 
-use crate::phrases::Trie;
+use crate::phrases::Lexicon;
 use std::sync::LazyLock;
 
 #[repr(C, align(4))]
 struct Aligned<Bytes: ?Sized>(Bytes);
 
-macro_rules! baked_trie {
+macro_rules! baked_lexicon {
     ($name:ident) => {
-        pub static $name: LazyLock<Trie> = LazyLock::new(|| Trie {
-            roots: baked_trie!($name, "roots"),
-            edges: baked_trie!($name, "edges"),
-            texts: baked_trie!($name, "texts"),
-            filter: baked_trie!($name, "filter"),
+        pub static $name: LazyLock<Lexicon> = LazyLock::new(|| Lexicon {
+            singles: baked_lexicon!($name, "singles"),
+            records: baked_lexicon!($name, "records"),
+            slots: baked_lexicon!($name, "slots"),
+            filter: baked_lexicon!($name, "filter"),
         });
     };
     ($name:ident, $part:literal) => {{

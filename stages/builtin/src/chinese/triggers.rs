@@ -1,10 +1,10 @@
 //! The pairs of characters without which a text converts character by character.
 
 use super::BOUNDARY;
-use crate::phrases::{Trie, Value, trigger_pair};
+use crate::phrases::{Lexicon, Value, trigger_pair};
 
 /// A pair from each of the user's phrases, and from each built-in phrase that differs from its characters' results.
-pub fn pairs(user: Option<&Trie>, steps: &[&Trie]) -> Vec<[char; 2]> {
+pub fn pairs(user: Option<&Lexicon>, steps: &[&Lexicon]) -> Vec<[char; 2]> {
     let (mut pairs, mut by_character) = (Vec::new(), Vec::new());
     // From the last step back, so that each pair can be restated in the characters that came before a step.
     for step in steps.iter().rev() {
@@ -16,17 +16,17 @@ pub fn pairs(user: Option<&Trie>, steps: &[&Trie]) -> Vec<[char; 2]> {
         }
         for (key, value) in step.phrases() {
             by_character.clear();
-            for code in &key {
+            for code in key {
                 by_character.extend_from_slice(step.single(*code).as_ref().map_or(&[*code][..], Value::codes));
             }
             let [by_phrase, by_character] =
                 [value.codes(), &by_character].map(|codes| codes.iter().filter(|&&code| code != BOUNDARY));
             if by_phrase.clone().ne(by_character.clone()) {
-                pairs.push(trigger_pair(&key, by_phrase.zip(by_character).take_while(|(a, b)| a == b).count()));
+                pairs.push(trigger_pair(key, by_phrase.zip(by_character).take_while(|(a, b)| a == b).count()));
             }
         }
     }
-    pairs.extend(user.into_iter().flat_map(Trie::phrases).map(|(key, _)| trigger_pair(&key, 0)));
+    pairs.extend(user.into_iter().flat_map(Lexicon::phrases).map(|(key, _)| trigger_pair(key, 0)));
     pairs
 }
 

@@ -1,16 +1,14 @@
 //! Replacing the longest matches in a text.
 //!
-//! A walk in the trie costs cache misses and mispredicted branches. So characters are looked up a group at a time, and
-//! the trie's filter marks the few places where a longer key may start.
+//! A search from each place would cost cache misses and mispredicted branches. So characters are looked up a group at a
+//! time, and the lexicon's filter marks the few places where a longer key may start.
 
-use super::trie::{NOT_A_CHAR, PAGE, PAGES, Path, STORED, Trie};
-use hanpipe_vector::{GROUP, Vector, gather, utf8, with_best_vector};
+use super::lexicon::{IN_RECORD, Lexicon, NOT_A_CHAR, Path, half_of, is_beyond_bmp};
+use hanpipe_vector::{GROUP, Vector, gather, prefetch, utf8, with_best_vector};
 use std::cell::RefCell;
 
 /// Places are marked this many at a time, a bit for each.
 const STRETCH: usize = 64;
-/// For so few codes, such as the single ones that fill a kernel, walks are quicker than a look at a whole group.
-const FEW: usize = 2;
 /// After the codes, so that whole groups can be read.
 const PADDING: [u32; GROUP] = [NOT_A_CHAR; _];
 /// Scratch space beyond this many codes is given back after use.
@@ -33,7 +31,7 @@ impl Review for () {
     fn amend(&self, _: &[u32], _: &mut Vec<u32>, _: usize) {}
 }
 
-/// A text as code points, on its way through tries. Codes that are not characters match nothing.
+/// A text as code points, on its way through lexicons. Codes that are not characters match nothing.
 #[derive(Default)]
 pub struct Codes {
     pub codes: Vec<u32>,
@@ -61,20 +59,28 @@ impl Codes {
     }
 
     /// Replaces each longest match, or without `phrases`, each character that is a key.
-    pub fn replace(&mut self, trie: &Trie, phrases: bool, review: &impl Review) {
-        with_best_vector!(vector => self.replace_with(vector, trie, phrases, review))
+    pub fn replace(&mut self, lexicon: &Lexicon, phrases: bool, review: &impl Review) {
+        // Kernels are filled from thousands of single characters.
+        if let [code] = self.codes[..] {
+            if let Some(value) = lexicon.single(code) {
+                self.codes.clear();
+                value.push_to(&mut self.codes);
+                review.amend(&[code], &mut self.codes, 0);
+            }
+            return;
+        }
+        with_best_vector!(vector => self.replace_with(vector, lexicon, phrases, review))
     }
 
     #[inline(always)]
-    fn replace_with(&mut self, vector: impl Vector, trie: &Trie, phrases: bool, review: &impl Review) {
+    fn replace_with(&mut self, vector: impl Vector, lexicon: &Lexicon, phrases: bool, review: &impl Review) {
         let (Self { codes, spare: output }, mut stretch) = (&mut *self, Stretch::new());
         output.clear();
         codes.extend_from_slice(&PADDING);
         let mut rest = &codes[..];
         while rest.len() > PADDING.len() {
             let len = (rest.len() - PADDING.len()).min(STRETCH);
-            let (mut marks, mut changed) =
-                if len <= FEW { ((1 << len) - 1, 0) } else { stretch.look_up(vector, trie, rest, len, phrases) };
+            let (mut marks, mut changed) = stretch.look_up(vector, lexicon, rest, len, phrases);
             while changed != 0 {
                 let at = changed.trailing_zeros() as usize;
                 (marks, changed) =
@@ -84,9 +90,12 @@ impl Codes {
             while marks != 0 {
                 let at = marks.trailing_zeros() as usize;
                 stretch.copy(done, at, output);
-                let (key_len, value) = trie.longest(if phrases { &rest[at..] } else { &rest[at..=at] });
-                let start = output.len();
-                value.codes().iter().for_each(|&code| output.push(code));
+                let (key, start) = (&rest[at..][..stretch.lens[at] as usize], output.len());
+                let (key_len, value) = match (key.len() > 1).then(|| lexicon.find(stretch.paths[at], key)) {
+                    Some(Ok(value)) => (key.len(), value),
+                    _ => lexicon.longest(&key[..(key.len() - 1).max(1)]),
+                };
+                value.push_to(output);
                 done = at + key_len;
                 review.amend(&rest[at..done], output, start);
                 marks &= u64::MAX.unbounded_shl(done.min(STRETCH) as u32);
@@ -98,16 +107,17 @@ impl Codes {
     }
 }
 
-/// For each place: what its character becomes on its own, and the path from there so far.
+/// For each place: what its character becomes on its own, and the longest key that may start there.
 struct Stretch {
     singles: [u32; STRETCH + GROUP],
+    lens: [u32; STRETCH],
     paths: [Path; STRETCH],
 }
 
 impl Stretch {
     #[inline(always)]
     fn new() -> Self {
-        Self { singles: [0; _], paths: [Path::EMPTY; _] }
+        Self { singles: [0; _], lens: [0; _], paths: [Path::EMPTY; _] }
     }
 
     /// Appends singles in whole groups and takes some back, which is quicker than a copy of unknown length.
@@ -123,55 +133,75 @@ impl Stretch {
         }
     }
 
-    /// Of the first `len` of `codes`, a bit for each that takes a walk in the trie, and one for each other that changes.
+    /// Of the first `len` of `codes`, a bit for each that takes a search, and one for each other that changes.
     #[inline(always)]
-    fn look_up(&mut self, vector: impl Vector, trie: &Trie, codes: &[u32], len: usize, phrases: bool) -> (u64, u64) {
-        let (mut marks, mut changed, mut open, filter) = (0, 0, 0, &*trie.filter);
+    fn look_up(
+        &mut self,
+        vector: impl Vector,
+        lexicon: &Lexicon,
+        codes: &[u32],
+        len: usize,
+        phrases: bool,
+    ) -> (u64, u64) {
+        let (mut marks, mut changed, mut keys, mut open, filter) = (0, 0, 0, 0, &*lexicon.filter);
         for at in (0..len).step_by(GROUP) {
             let group: &[u32; GROUP + 1] = codes[at..].first_chunk().unwrap_or(&[0; _]);
             let (mut places, mut flags) = ([0; GROUP], [[0; GROUP]; 3]);
             for lane in 0..GROUP {
-                places[lane] = (group[lane] / PAGE as u32).min(PAGES as u32 - 1);
+                places[lane] = group[lane] / 2;
             }
-            let pages = gather(&trie.roots, &places);
-            for lane in 0..GROUP {
-                places[lane] = PAGES as u32 + 2 * (pages[lane] + group[lane] % PAGE as u32);
-            }
-            let values = gather(&trie.roots, &places);
+            let mut values = gather(&lexicon.singles, &places);
             let (singles, paths) = (&mut self.singles[at..at + GROUP], &mut self.paths[at..at + GROUP]);
             for lane in 0..GROUP {
-                let (code, value) = (group[lane], values[lane]);
-                singles[lane] = if value == 0 { code } else { value - 1 };
-                flags[0][lane] = value & STORED | u32::from((0x10000..NOT_A_CHAR).contains(&code));
+                let code = group[lane];
+                values[lane] = half_of(values[lane], code);
+                singles[lane] = if values[lane] == 0 { code } else { values[lane] };
+                flags[0][lane] = u32::from((values[lane] == IN_RECORD) | is_beyond_bmp(code));
                 paths[lane] = Path::EMPTY.then(code).then(group[lane + 1]);
                 places[lane] = paths[lane].word(filter.len());
             }
-            let words = gather(filter, &places);
+            let (words, lens) =
+                (if phrases { gather(filter, &places) } else { [0; GROUP] }, &mut self.lens[at..at + GROUP]);
             for lane in 0..GROUP {
                 (flags[1][lane], flags[2][lane]) =
                     (paths[lane].as_key() & !words[lane], paths[lane].as_start() & !words[lane]);
+                lens[lane] = if flags[1][lane] == 0 { 2 } else { 1 };
             }
-            let keys = if phrases { vector.zeros(&flags[1]) } else { 0 };
-            marks |= u64::from(!vector.zeros(&flags[0]) | keys) << at;
+            marks |= u64::from(!vector.zeros(&flags[0])) << at;
+            keys |= u64::from(vector.zeros(&flags[1])) << at;
             changed |= u64::from(!vector.zeros(&values)) << at;
             open |= u64::from(vector.zeros(&flags[2])) << at;
         }
         let within = u64::MAX >> (STRETCH - len);
-        for depth in 2.. {
-            let mut left = std::mem::take(&mut open) & !marks & within;
-            if left == 0 || !phrases {
-                break;
-            }
+        keys = (keys | self.lengthen(filter, codes, open & within)) & within;
+        marks = marks & within | keys;
+        while keys != 0 {
+            prefetch(&lexicon.slots[2 * lexicon.first_slot(self.paths[keys.trailing_zeros() as usize])]);
+            keys &= keys - 1;
+        }
+        (marks, changed & !marks & within)
+    }
+
+    /// Follows the `open` places, where a key of three or more may start. Returns those that may have one.
+    #[inline(always)]
+    fn lengthen(&mut self, filter: &[u32], codes: &[u32], mut open: u64) -> u64 {
+        let (mut keys, mut paths, mut len) = (0, self.paths, 2);
+        while open != 0 {
+            let mut left = std::mem::take(&mut open);
+            len += 1;
             while left != 0 {
                 let at = left.trailing_zeros() as usize;
-                let (code, path) = (codes[at + depth], &mut self.paths[at]);
-                *path = path.then(code);
+                let code = codes[at + len as usize - 1];
+                let path = paths[at].then(code);
                 let absent = if code == NOT_A_CHAR { u32::MAX } else { !filter[path.word(filter.len()) as usize] };
-                marks |= u64::from(path.as_key() & absent == 0) << at;
+                let is_key = path.as_key() & absent == 0;
+                (self.lens[at], self.paths[at]) =
+                    std::hint::select_unpredictable(is_key, (len, path), (self.lens[at], self.paths[at]));
+                (keys, paths[at]) = (keys | u64::from(is_key) << at, path);
                 open |= u64::from(path.as_start() & absent == 0) << at;
                 left &= left - 1;
             }
         }
-        (marks & within, changed & !marks & within)
+        keys
     }
 }

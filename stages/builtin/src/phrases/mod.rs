@@ -1,10 +1,10 @@
 //! The phrase matcher of `map`, `simplify` and `traditionalize`, and the user's dictionaries for it.
 
+mod lexicon;
 mod matching;
-mod trie;
 
+pub use lexicon::{Lexicon, NOT_A_CHAR, Value};
 pub use matching::{Codes, Review};
-pub use trie::{NOT_A_CHAR, Trie, Value};
 
 use hanpipe_stage::Setup;
 use nom::branch::alt;
@@ -39,7 +39,7 @@ pub fn user_table(
     values: Values,
     mark: u32,
     setup: &mut Setup,
-) -> Result<Trie, String> {
+) -> Result<Lexicon, String> {
     for file in files {
         setup.read_text(file)?;
     }
@@ -61,7 +61,7 @@ pub fn user_table(
         return Err("`entries` has an empty key".into());
     }
     table.extend(entries.iter().map(|(key, value)| (key.as_str(), codes(value))));
-    Ok(Trie::new(&table))
+    Ok(Lexicon::new(&table))
 }
 
 /// Two adjacent characters that every text with `key` in it has. They include the one at `telling`,
@@ -79,9 +79,9 @@ mod tests {
     fn table(text: &str, values: Values) -> Result<Vec<(String, String)>, String> {
         let mut setup = Setup::new("utf-8", ".".as_ref());
         setup.files.insert("words.txt".into(), text.into());
-        let trie = user_table(&["words.txt".into()], &BTreeMap::new(), values, 0, &mut setup)?;
+        let lexicon = user_table(&["words.txt".into()], &BTreeMap::new(), values, 0, &mut setup)?;
         let text = |codes: &[u32]| codes.iter().filter_map(|&code| char::from_u32(code)).collect::<String>();
-        let mut entries: Vec<_> = trie.phrases().map(|(key, value)| (text(&key), text(value.codes()))).collect();
+        let mut entries: Vec<_> = lexicon.phrases().map(|(key, value)| (text(key), text(value.codes()))).collect();
         entries.sort();
         Ok(entries)
     }
