@@ -145,28 +145,31 @@ impl Stretch {
     ) -> (u64, u64) {
         let (mut marks, mut changed, mut keys, mut open, filter) = (0, 0, 0, 0, &*lexicon.filter);
         for at in (0..len).step_by(GROUP) {
-            let group: &[u32; GROUP + 1] = codes[at..].first_chunk().unwrap_or(&[0; _]);
-            let (mut places, mut flags) = ([0; GROUP], [[0; GROUP]; 3]);
+            let group = |at: usize| codes[at..].first_chunk().copied().unwrap_or([0; GROUP]);
+            let (firsts, seconds) = (group(at), group(at + 1));
+            let (mut places, mut singles, mut lens, mut paths) =
+                ([0; GROUP], [0; GROUP], [0; GROUP], [Path::EMPTY; GROUP]);
+            let mut flags = [[0; GROUP]; 3];
             for lane in 0..GROUP {
-                places[lane] = group[lane] / 2;
+                places[lane] = firsts[lane] / 2;
             }
             let mut values = gather(&lexicon.singles, &places);
-            let (singles, paths) = (&mut self.singles[at..at + GROUP], &mut self.paths[at..at + GROUP]);
             for lane in 0..GROUP {
-                let code = group[lane];
+                paths[lane] = Path::EMPTY.then(firsts[lane]).then(seconds[lane]);
+                places[lane] = paths[lane].word(filter.len());
+            }
+            let words = if phrases { gather(filter, &places) } else { [0; GROUP] };
+            for lane in 0..GROUP {
+                let (code, path) = (firsts[lane], paths[lane]);
                 values[lane] = half_of(values[lane], code);
                 singles[lane] = if values[lane] == 0 { code } else { values[lane] };
                 flags[0][lane] = u32::from((values[lane] == IN_RECORD) | is_beyond_bmp(code));
-                paths[lane] = Path::EMPTY.then(code).then(group[lane + 1]);
-                places[lane] = paths[lane].word(filter.len());
-            }
-            let (words, lens) =
-                (if phrases { gather(filter, &places) } else { [0; GROUP] }, &mut self.lens[at..at + GROUP]);
-            for lane in 0..GROUP {
-                (flags[1][lane], flags[2][lane]) =
-                    (paths[lane].as_key() & !words[lane], paths[lane].as_start() & !words[lane]);
+                (flags[1][lane], flags[2][lane]) = (path.as_key() & !words[lane], path.as_start() & !words[lane]);
                 lens[lane] = if flags[1][lane] == 0 { 2 } else { 1 };
             }
+            self.singles[at..at + GROUP].copy_from_slice(&singles);
+            self.lens[at..at + GROUP].copy_from_slice(&lens);
+            self.paths[at..at + GROUP].copy_from_slice(&paths);
             marks |= u64::from(!vector.zeros(&flags[0])) << at;
             keys |= u64::from(vector.zeros(&flags[1])) << at;
             changed |= u64::from(!vector.zeros(&values)) << at;
