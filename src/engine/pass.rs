@@ -1,7 +1,7 @@
 //! Putting one block through the pipeline: on a kernel where that can do it, and on the record path where not.
 
 use super::block::{Block, LineCounter, Processed, Refused, original_bytes};
-use super::pace::Pace;
+use super::pace::{Backoff, Pace};
 use super::source::BLOCK;
 use crate::kernel::{Kernel, StopAt, TRACKED_STAGES};
 use crate::plan::Plan;
@@ -61,13 +61,16 @@ impl<'a> Pass<'a> {
         // A full block promises more like it.
         let promise = if bytes.len() >= BLOCK { 16 } else { 1 };
         let (mut at, mut stretch_end, mut encoding, mut kernel) = (0, 0, Encoding::UTF_8, None);
+        let mut backoff = Backoff::default();
         while at < bytes.len() {
             if (has_kernel || is_direct) && at >= stretch_end {
                 (encoding, stretch_end) = self.stretch(at);
                 kernel = has_kernel.then(|| plan.line_kernel(encoding, promise * (stretch_end - at))).flatten();
             }
-            if let Some(kernel) = kernel.filter(|_| !is_by_record && at < stretch_end) {
+            if let Some(kernel) = kernel.filter(|_| !is_by_record && at < stretch_end && !backoff.rests()) {
+                let start = at;
                 at = self.many_on_kernel(kernel, encoding, at..stretch_end);
+                backoff.note(at > start);
                 if at == stretch_end {
                     continue;
                 }

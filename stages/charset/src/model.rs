@@ -109,22 +109,22 @@ impl Character {
 
 /// The two slots that a pair may be in, and its check bits.
 #[inline(always)]
-fn bucket(first: u16, second: u16) -> (u32, u32) {
+fn bucket(first: u16, second: u16) -> (&'static [u8; 4], u32) {
     let hash = (u64::from(first) << 16 | u64::from(second)).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-    (u32::from_le_bytes(PAIRS.as_chunks().0[(hash >> 46) as usize]), (hash >> 35) as u32 & 0x7FF)
+    (&PAIRS.as_chunks().0[(hash >> 46) as usize], (hash >> 35) as u32 & 0x7FF)
 }
 
 #[inline]
 fn pair_saving(first: u16, second: u16) -> f32 {
-    let (bucket, check) = bucket(first, second);
-    let saving = |slot: u32| if slot >> 5 == check { slot & 31 } else { 0 };
+    let (&bucket, check) = bucket(first, second);
+    let (bucket, saving) = (u32::from_le_bytes(bucket), |slot: u32| if slot >> 5 == check { slot & 31 } else { 0 });
     saving(bucket & 0xFFFF).max(saving(bucket >> 16)) as f32 * 0.5
 }
 
-/// Brings what `second` after `first` takes into the cache, if they have no case.
+/// What scoring `second` after `first` reads, if they have no case.
 #[inline(always)]
-pub fn warm_up(first: char, second: char) {
-    std::hint::black_box((bucket(first as u16, second as u16).0, CHARACTERS[8 * usize::from(second as u16)]));
+pub fn bytes_read(first: char, second: char) -> [&'static u8; 2] {
+    [&bucket(first as u16, second as u16).0[0], &CHARACTERS[8 * usize::from(second as u16)]]
 }
 
 const SCRIPT_CHANGE: f32 = 6.0;

@@ -1,9 +1,8 @@
 //! Finding the half characters in a run of double-byte text that does not decode.
 
 use crate::budget::Budget;
-use crate::model::warm_up;
 use crate::outline::Outline;
-use crate::{Encoding, Scorer};
+use crate::{Encoding, Scorer, warm_up};
 use std::ops::Range;
 
 /// The whole model chooses among the paths that are this many bits from the best in outline.

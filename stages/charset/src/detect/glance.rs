@@ -57,6 +57,15 @@ pub(super) struct Doubt {
     pub run_winners: Set,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Fit {
+    /// The run is long enough to tell, and is fluent in the encoding and no better in another.
+    Plain,
+    /// No other encoding reads it much better.
+    Passable,
+    Poor,
+}
+
 impl Detector {
     #[inline(never)]
     pub(super) fn glance(&self, line: Rest) -> Glance {
@@ -182,14 +191,18 @@ impl Detector {
         leader == Some(encoding) && totals.best + MENDED <= cost
     }
 
-    /// Whether `run` of `line` is long enough to tell, and is fluent in `encoding` and no better in another.
-    pub(super) fn is_plainly(&self, encoding: Encoding, line: &[u8], run: &Range<usize>) -> bool {
+    /// How well `encoding` reads `run` of `line`.
+    pub(super) fn fit(&self, encoding: Encoding, line: &[u8], run: &Range<usize>) -> Fit {
         let totals =
             with_best_vector!(vector => self.totals(vector, Rest { bytes: line, len: run.end, at: run.start }, true));
-        !totals.has_utf8
-            && totals.pairs >= 4
-            && totals.best <= FLUENT * totals.pairs
-            && self.in_lanes(totals.within(1)).contains(encoding)
+        let is_within = |margin| !totals.has_utf8 && self.in_lanes(totals.within(margin)).contains(encoding);
+        if totals.pairs >= 4 && totals.best <= FLUENT * totals.pairs && is_within(1) {
+            Fit::Plain
+        } else if totals.best <= TOLERABLE * totals.pairs && is_within(AHEAD) {
+            Fit::Passable
+        } else {
+            Fit::Poor
+        }
     }
 
     #[inline(always)]

@@ -145,7 +145,8 @@ impl Totals {
         (self.oddness, self.worst_oddness) = (oddness, worst_oddness);
         (self.worst_part, self.best_part) =
             (self.worst_part.with(behind, i16::max), self.best_part.with(behind, i16::min));
-        let (more, behind) = self.behind.with(behind, i16::saturating_add).lead();
+        let (more, behind) =
+            if self.pairs == 0 { (0, behind) } else { self.behind.with(behind, i16::saturating_add).lead() };
         let cost = isize::from(least) + isize::from(more) + isize::from(USUAL_PAIR_COST) * count as isize;
         (self.pairs, self.best, self.behind) = (self.pairs + count, self.best.wrapping_add_signed(cost), behind);
     }

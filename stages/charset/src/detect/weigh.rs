@@ -1,12 +1,13 @@
 //! Scoring a line with the whole language model, in one encoding or run by run.
 
-use super::glance::Doubt;
+use super::glance::{Doubt, Fit};
 use super::utf8::is_surely_utf8;
 use super::{Detector, PREFERENCE, Reading};
 use crate::budget::Budget;
 use crate::realign::likeliest_strays;
 use crate::runs::runs;
 use crate::{Encoding, Family, Scorer};
+use std::collections::VecDeque;
 use std::ops::Range;
 
 /// An encoding this many bits behind the best cannot win, whatever the other lines say.
@@ -17,6 +18,8 @@ const MAX_RUN_LEN: usize = 1024;
 /// Bits for a change of encoding between two runs.
 const TO_OR_FROM_UTF8: f32 = 9.0;
 const BETWEEN_OTHERS: f32 = 26.0;
+/// So many passable runs cannot pay for a change and a change back.
+const FEW_RUNS: usize = 3;
 /// Extra bits for taking a run of one or two two-byte characters as UTF-8, in a line that is not.
 const SHORT_UTF8: f32 = 5.0;
 
@@ -239,15 +242,28 @@ fn cheapest_path(rows: &[&Row]) -> (f32, Vec<usize>) {
     (cost, path)
 }
 
+/// The runs of `line`, each with whether it is plainly in `main`. One that is stands for those like it that follow, and for
+/// any few between them that `main` reads too well to pay for a change of encoding.
+fn runs_in_question(detector: &Detector, line: &[u8], main: Encoding) -> impl Iterator<Item = (bool, Range<usize>)> {
+    let (mut all, mut held) = (runs(line).map(move |run| (detector.fit(main, line, &run), run)), VecDeque::new());
+    let mut was_plain = false;
+    std::iter::from_fn(move || {
+        while was_plain && let Some((fit, run)) = all.next() {
+            was_plain = fit == Fit::Plain || (fit == Fit::Passable && held.len() < FEW_RUNS);
+            if fit == Fit::Plain { held.clear() } else { held.push_back((fit, run)) }
+        }
+        let (fit, run) = held.pop_front().or_else(|| all.next())?;
+        was_plain = fit == Fit::Plain;
+        Some((was_plain, run))
+    })
+}
+
 /// Picks for each run between `main` and the `others`, each with the bits that it adds to a run.
 pub(super) fn pick_by_run(detector: &Detector, line: &[u8], main: Encoding, others: &[(Encoding, f32)]) -> Reading {
     let choices: Vec<_> =
         [(main, 0.0)].into_iter().chain(others.iter().copied().filter(|other| other.0 != main)).collect();
     let mut parts: Vec<(usize, Encoding)> = Vec::new();
-    // Of several runs in a row that are plainly in `main`, the first stands for all.
-    let (all_runs, mut was_plain) = (runs(line).map(|run| (detector.is_plainly(main, line, &run), run)), false);
-    let mut all_runs =
-        all_runs.filter(|&(is_plain, _)| !(std::mem::replace(&mut was_plain, is_plain) && is_plain)).peekable();
+    let mut all_runs = runs_in_question(detector, line, main).peekable();
     while all_runs.peek().is_some() {
         let (plain, runs): (Vec<_>, Vec<_>) = all_runs.by_ref().take(MAX_RUNS).unzip();
         let mut rows = vec![Row::new(main, line, &runs, |run| (!plain[run]).then_some(Budget::ENDLESS))];
