@@ -1,4 +1,4 @@
-//! Bakes OpenCC's tables into lexicons, and `repair`'s traits into a table, so that a pipeline starts without working them out.
+//! Bakes OpenCC's tables into lexicons, and works out `repair`'s tables, so that a pipeline starts at once.
 #![allow(dead_code)]
 
 #[path = "src/phrases/lexicon.rs"]
@@ -9,6 +9,13 @@ mod mistakes;
 mod traits;
 #[path = "src/repair/unread.rs"]
 mod unread;
+
+/// Nothing is baked yet.
+mod baked {
+    pub fn unreader(_: hanpipe_charset::Encoding) -> Option<&'static [u8]> {
+        None
+    }
+}
 
 use lexicon::{Lexicon, NOT_A_CHAR};
 use std::collections::HashSet;
@@ -63,6 +70,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     }
     let of_code = |code| char::from_u32(code).map(traits::Traits::look_up).unwrap_or_default().swapped_if_big_endian();
     fs::write(folder.join("traits.bin"), bytemuck::cast_slice(&(0..0x10000).map(of_code).collect::<Vec<_>>()))?;
+    for read in mistakes::MISTAKES.iter().filter(|mistake| mistake.reads_pairs()).map(|mistake| mistake.read) {
+        fs::write(folder.join(format!("{read}.unread")), unread::Unreader::of(read).to_bytes())?;
+    }
     Ok(fs::write(folder.join("tables.rs"), source)?)
 }
 

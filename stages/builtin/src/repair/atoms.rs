@@ -4,6 +4,7 @@ use super::mistakes::Mistake;
 use super::traits::is_usual;
 use super::unread::{Code, Unreader};
 use hanpipe_charset::Encoding;
+use std::ops::Range;
 
 /// One character of repaired text.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -120,6 +121,15 @@ impl Atom {
             }
         }
         false
+    }
+
+    /// Each piece with the bytes that it replaces: the first takes all of `range`.
+    #[inline]
+    pub fn placed(&self, range: Range<usize>) -> impl DoubleEndedIterator<Item = (Range<usize>, Piece)> {
+        self.pieces
+            .iter()
+            .enumerate()
+            .map(move |(index, &piece)| (if index == 0 { range.start } else { range.end }..range.end, piece))
     }
 
     /// Whether it would hardly have come about by chance: it is a long code, a usual word or letter in one, or has U+FFFD in it.

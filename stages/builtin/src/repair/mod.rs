@@ -4,12 +4,14 @@
 //! make likelier, and the best spans are replaced. That is one layer.
 
 mod atoms;
+mod baked;
 mod destroyed;
 mod mistakes;
 mod search;
 mod suspects;
 mod traits;
 mod unread;
+mod window;
 
 pub use destroyed::Ruin;
 

@@ -5,18 +5,10 @@ use super::mistakes::Mistake;
 use super::suspects::Signs;
 use super::traits::is_usual;
 use super::unread::Unreader;
-use hanpipe_charset::{Encoding, Kind, Scorer, ascii_len};
+use super::window::{Window, push_as_it_is, push_broken};
+use hanpipe_charset::{Encoding, Kind, Scorer};
 use std::ops::Range;
 
-/// A long text is searched this many characters at a time; what is found near a window's end is left to the next.
-const WINDOW: usize = 1024;
-const OVERLAP: usize = 128;
-/// Of a long run of ASCII, this many characters at each end are context enough.
-const CONTEXT: usize = 3;
-/// Bits for an end of a span that touches other non-ASCII text, since whole runs get garbled, not parts of them.
-const MID_RUN: f32 = 6.0;
-/// Bits for an end of a span beyond which the same mistake could be undone again, and is not.
-const MID_LINE: f32 = 9.0;
 /// More bits that a text must gain when its spans are this short and have nothing solid.
 const FLIMSY: (usize, f32) = (3, 16.0);
 /// Bits for results that the model is too kind to, since they come by chance so easily.
@@ -24,13 +16,13 @@ const UNUSUAL: f32 = 9.0;
 const HALF_WIDTH_KANA: f32 = 3.0;
 /// Bits for a `?` in the middle of mojibake that is not taken for a lost byte.
 const REAL_QUESTION_MARK: f32 = 6.0;
-/// Bits for a character that has lost a byte, or is U+FFFD: about what the lost one would have cost.
-const BROKEN: f32 = 13.0;
 /// Bits for a small letter after two capitals, which the model does not look back far enough to see.
 const AFTER_CAPITALS: f32 = 9.0;
 
 /// A gain of this many bits, and this many for each byte, settles which mistake was made.
 const DECISIVE: (f32, f32) = (60.0, 2.0);
+/// Five long codes, or ten letters read as Western text, never come by chance, if no atom took more bits of guesses than this.
+const PLAIN: (usize, f32) = (10, 2.0);
 /// Bits for Ã or Â after a small letter, which no language has.
 const TELLTALE: f32 = 6.0;
 
@@ -50,63 +42,6 @@ impl Span {
     pub fn range(&self) -> Range<usize> {
         self.pieces[0].0.start..self.pieces[self.pieces.len() - 1].0.end
     }
-}
-
-/// A part of a text as characters, without the middles of its ASCII runs.
-#[derive(Default)]
-struct Window {
-    /// The first is the character before the window, and the last is a line end.
-    chars: Vec<char>,
-    offsets: Vec<usize>,
-    /// The cost of the characters before each, as they are.
-    costs: Vec<f32>,
-}
-
-impl Window {
-    fn fill(&mut self, text: &str, mut at: usize) {
-        let Self { chars, offsets, costs } = self;
-        chars.clear();
-        offsets.clear();
-        costs.clear();
-        chars.push(text[..at].chars().next_back().unwrap_or('\n'));
-        offsets.push(at);
-        let mut ascii_run = 0;
-        while let Some(ch) = text[at..].chars().next().filter(|_| chars.len() < WINDOW) {
-            chars.push(ch);
-            offsets.push(at);
-            at += ch.len_utf8();
-            ascii_run = if ch.is_ascii() { ascii_run + 1 } else { 0 };
-            if ascii_run == CONTEXT + 1 {
-                at += ascii_len(&text.as_bytes()[at..]).saturating_sub(CONTEXT);
-            }
-        }
-        chars.push('\n');
-        offsets.push(at);
-        let mut scorer = Scorer::default();
-        scorer.skip_to(chars[0]);
-        costs.extend([0.0, 0.0]);
-        costs.extend(chars[1..].iter().map(|&ch| {
-            push_as_it_is(&mut scorer, ch);
-            scorer.cost()
-        }));
-    }
-
-    /// Bits for a span's end beside `chars[neighbour]`.
-    fn edge(&self, neighbour: usize, has_more: bool) -> f32 {
-        let touches = (Kind::LatinLower..=Kind::Hangul).contains(&Kind::of(self.chars[neighbour]));
-        f32::from(touches) * MID_RUN + f32::from(has_more) * MID_LINE
-    }
-}
-
-/// U+FFFD says nothing for or against the text around it.
-#[inline(always)]
-fn push_as_it_is(scorer: &mut Scorer, ch: char) {
-    if ch == char::REPLACEMENT_CHARACTER { push_broken(scorer, ' ') } else { scorer.push(ch) }
-}
-
-fn push_broken(scorer: &mut Scorer, like: char) {
-    scorer.add(BROKEN);
-    scorer.skip_to(like);
 }
 
 /// A span that is still growing.
@@ -196,14 +131,42 @@ impl Search {
         self.collect(mistake, closed, spans);
     }
 
+    /// The whole window as one span, if undoing `mistake` makes so much UTF-8 of all of it that no scores are needed.
+    fn plain_span(&mut self, mistake: &'static Mistake) -> Option<Span> {
+        let (Self { window: Window { chars, offsets, .. }, atom, .. }, unreader) = (self, Unreader::of(mistake.read));
+        if mistake.written != Encoding::UTF_8 || chars.contains(&'?') {
+            return None;
+        }
+        let (mut pieces, mut at, mut weight, mut previous) = (Vec::new(), 1, 0, ' ');
+        while let Some(ascii) = chars[at..].iter().position(|ch| !ch.is_ascii()) {
+            at += ascii;
+            if !atom.read(mistake, unreader, chars, at) || atom.doubt > PLAIN.1 {
+                return None;
+            }
+            for &piece in &atom.pieces {
+                match piece {
+                    Piece::Char(ch) if std::mem::replace(&mut previous, ch) == ch && atom.len > 1 => {}
+                    Piece::Char('\u{800}'..) => weight += 2,
+                    // One good character may pass for a short code.
+                    Piece::Char('\u{80}'..) if atom.len == 1 => return None,
+                    Piece::Char('\u{c0}'..) if mistake.read == Encoding::WINDOWS_1252 => weight += 1,
+                    _ => {}
+                }
+            }
+            pieces.reserve(if pieces.is_empty() { chars.len() - at } else { 0 });
+            pieces.extend(atom.placed(offsets[at]..offsets[at + atom.len]));
+            at += atom.len;
+        }
+        (weight >= PLAIN.0).then_some(Span { mistake, gain: f32::INFINITY, pieces })
+    }
+
     fn collect(&mut self, mistake: &'static Mistake, (gain, mut last): (f32, usize), spans: &mut Vec<Span>) {
         let (mut pieces, earlier, mut atoms, mut is_solid) = (Vec::new(), spans.len(), 0, false);
         while let Some(step) = self.trail.get(last) {
             self.atom.read(mistake, Unreader::of(mistake.read), &self.window.chars, step.start);
             let (start, end) = (self.window.offsets[step.start], self.window.offsets[step.start + self.atom.len]);
             (atoms, is_solid) = (atoms + 1, is_solid || self.atom.is_solid(&self.window.chars, step.start));
-            let ranges = |index| if index == 0 { start..end } else { end..end };
-            pieces.extend(self.atom.pieces.iter().enumerate().rev().map(|(index, &piece)| (ranges(index), piece)));
+            pieces.extend(self.atom.placed(start..end).rev());
             if step.starts_span {
                 pieces.reverse();
                 spans.push(Span { mistake, gain, pieces: std::mem::take(&mut pieces) });
@@ -290,10 +253,16 @@ pub fn best_spans(text: &str, signs: Signs) -> Vec<Span> {
         let mut spans = Vec::new();
         let limit = SEARCH.with_borrow_mut(|search| {
             search.window.fill(text, at);
-            let offsets = &search.window.offsets;
-            let end = offsets[offsets.len() - 1];
-            let limit = if end == text.len() { end } else { offsets[WINDOW - OVERLAP] };
+            let (end, limit) = search.window.ends(text);
             let signs = if at == 0 && end == text.len() { signs } else { Signs::of(&text[at..end]) };
+            if let Some(first) = signs.mistakes().next()
+                && let Some(span) = search.plain_span(first)
+                && !signs.mistakes().skip(1).any(|other| may_rival(other, first, &text[at..end]))
+            {
+                spans.push(span);
+                return limit;
+            }
+            search.window.score();
             let mut leader = None;
             for mistake in signs.mistakes() {
                 if leader.is_none_or(|leader| may_rival(mistake, leader, &text[at..end])) {

@@ -1,13 +1,11 @@
 //! A quick look at which mistakes could have made a text, so that good text is not searched.
 
+use super::baked::BMP_TRAITS;
 use super::mistakes::{BIG5_AS_GBK, LEGACY_AS_WESTERN, MISTAKES, Mistake, UTF8_AS_PAIRS};
 use super::search::looks_promising;
 use super::traits::{BIG5_STRETCH, CONTROL, LOWER_CASE, RUIN, TRIGGER, Traits, WESTERN};
 use crate::non_ascii;
 use hanpipe_charset::Kind;
-
-/// With the three masks in little-endian order.
-static BMP_TRAITS: &[u8; size_of::<Traits>() << 16] = include_bytes!(concat!(env!("OUT_DIR"), "/traits.bin"));
 
 #[inline(always)]
 fn traits_of(ch: char) -> Traits {

@@ -4,6 +4,7 @@
 
 use hanpipe_charset::{Encoding, Family};
 use rustc_hash::FxHashMap;
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
 /// One or two bytes, the first in the high half; a single byte is below 100 hex. 0 is none.
@@ -11,7 +12,7 @@ pub type Code = u16;
 
 pub struct Unreader {
     /// The usual code of each BMP character.
-    usual: Box<[Code]>,
+    usual: Cow<'static, [[u8; 2]]>,
     /// A second code for some, and the only one for characters beyond the BMP.
     other: FxHashMap<char, Code>,
 }
@@ -37,11 +38,27 @@ const GBK_PRIVATE_USE: [(u32, Code, u16); 14] = [
 impl Unreader {
     pub fn of(read: Encoding) -> &'static Self {
         static ALL: [OnceLock<Unreader>; Encoding::COUNT] = [const { OnceLock::new() }; _];
-        ALL[read.index()].get_or_init(|| Self::new(read))
+        ALL[read.index()].get_or_init(|| super::baked::unreader(read).map_or_else(|| Self::new(read), Self::from_bytes))
+    }
+
+    /// The usual codes, and then six bytes for each other.
+    #[allow(dead_code, reason = "only the build script writes them")]
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let others =
+            self.other.iter().flat_map(|(&ch, code)| u32::from(ch).to_le_bytes().into_iter().chain(code.to_le_bytes()));
+        self.usual.as_flattened().iter().copied().chain(others).collect()
+    }
+
+    fn from_bytes(bytes: &'static [u8]) -> Self {
+        let (usual, others) = bytes.split_at(2 << 16);
+        let other = |&[a, b, c, d, low, high]: &[u8; 6]| {
+            Some((char::from_u32(u32::from_le_bytes([a, b, c, d]))?, Code::from_le_bytes([low, high])))
+        };
+        Self { usual: usual.as_chunks().0.into(), other: others.as_chunks().0.iter().filter_map(other).collect() }
     }
 
     fn new(read: Encoding) -> Self {
-        let mut this = Self { usual: bytemuck::zeroed_slice_box(0x10000), other: FxHashMap::default() };
+        let mut this = Self { usual: bytemuck::zeroed_vec(0x10000).into(), other: FxHashMap::default() };
         let pairs = (0x8140..0xFEFF).filter(|_| read.family() != Family::SingleByte);
         for code in (0x80..=0xFF).chain(pairs) {
             let bytes = Code::to_be_bytes(code);
@@ -72,8 +89,8 @@ impl Unreader {
     }
 
     fn add(&mut self, ch: u32, code: Code) {
-        match self.usual.get_mut(ch as usize) {
-            Some(usual) if *usual == 0 || *usual == code => *usual = code,
+        match self.usual.to_mut().get_mut(ch as usize) {
+            Some(usual) if [0, code].contains(&Code::from_le_bytes(*usual)) => *usual = code.to_le_bytes(),
             _ => drop(self.other.entry(char::from_u32(ch).unwrap_or_default()).or_insert(code)),
         }
     }
@@ -81,7 +98,12 @@ impl Unreader {
     /// The code of a character that is not ASCII.
     #[inline]
     pub fn code(&self, ch: char) -> Option<Code> {
-        self.usual.get(ch as usize).or_else(|| self.other.get(&ch)).copied().filter(|&code| code != 0)
+        self.usual
+            .get(ch as usize)
+            .copied()
+            .map(Code::from_le_bytes)
+            .or_else(|| self.other_code(ch))
+            .filter(|&code| code != 0)
     }
 
     /// Another code that is read as the same character.
