@@ -40,6 +40,19 @@ pub fn table_len(family: Family) -> usize {
     }
 }
 
+/// The indexes of the codes that CJK text is mostly made of.
+#[cfg(target_os = "linux")]
+pub fn commonest(family: Family) -> std::ops::Range<usize> {
+    match family {
+        Family::Utf8 => 0x4E00..0xA000,
+        Family::Gb => 0xB000..0xD800,
+        Family::Big5 => 0xA100..0xC700,
+        Family::ShiftJis => 0x8100..0x9900,
+        Family::EucJp | Family::EucKr => 0xB000..0xCA00,
+        Family::SingleByte | Family::Iso2022Jp | Family::Wide => 0..0,
+    }
+}
+
 /// How many bytes from A1 up stand alone: the half-width kana of Shift_JIS.
 #[inline(always)]
 pub fn lone_kana(family: Family) -> u8 {

@@ -218,7 +218,7 @@ fn new_table<T: bytemuck::Zeroable>(len: usize, family: Family) -> Box<[T]> {
     let table: Box<[T]> = bytemuck::zeroed_slice_box(len);
     // Each page would fault twice, to be read and to be written. For the part that CJK text fills, one call is far cheaper.
     #[cfg(target_os = "linux")]
-    if let Some(dense) = table.get(if family == Family::Utf8 { 0x4E00..0xA000 } else { 0x8200..0xD800 }) {
+    if let Some(dense) = table.get(codes::commonest(family)).filter(|dense| !dense.is_empty()) {
         let page = dense.as_ptr().cast_mut().map_addr(|address| address & !0xFFF);
         // SAFETY: the pages are within the table, and this advice changes no byte. Where it is refused, they fault as usual.
         let _ = unsafe { rustix::mm::madvise(page.cast(), size_of_val(dense), rustix::mm::Advice::LinuxPopulateWrite) };

@@ -18,17 +18,15 @@ fn main() -> std::io::Result<()> {
     let pairs = || (0x8000..=u16::MAX).map(u16::to_be_bytes);
     let codes: Vec<u8> =
         DOUBLE_BYTE.iter().flat_map(|codec| pairs().flat_map(|pair| code(codec, pair).to_le_bytes())).collect();
-    let pairs_of_characters: Vec<u8> = DOUBLE_BYTE
-        .iter()
-        .flat_map(|codec| (0..=u16::MAX).flat_map(|ch| pair_of(codec, ch).unwrap_or_default()))
-        .collect();
+    let short_codes: Vec<u8> =
+        DOUBLE_BYTE.iter().flat_map(|codec| (0..=u16::MAX).flat_map(|ch| short_code(codec, ch))).collect();
     let lanes: Vec<u8> = pairs().flat_map(lane_costs).chain([0; LANES]).collect();
     let pair_costs: Vec<u8> =
         DOUBLE_BYTE.iter().flat_map(|codec| pairs().map(|pair| outline_cost(codec, pair))).collect();
     let folder = std::path::PathBuf::from(std::env::var_os("OUT_DIR").unwrap_or_default());
     println!("cargo::rerun-if-changed=build.rs");
     std::fs::write(folder.join("codes.bin"), codes)?;
-    std::fs::write(folder.join("pairs_of_characters.bin"), pairs_of_characters)?;
+    std::fs::write(folder.join("short_codes.bin"), short_codes)?;
     std::fs::write(folder.join("pair_costs.bin"), pair_costs)?;
     std::fs::write(folder.join("lanes.bin"), lanes)
 }
@@ -45,10 +43,16 @@ fn code(codec: &'static encoding_rs::Encoding, pair: [u8; 2]) -> u16 {
     }
 }
 
-/// The pair that a character is written as, if that reads back as it. GBK and GB18030 differ on €.
-fn pair_of(codec: &'static encoding_rs::Encoding, ch: u16) -> Option<[u8; 2]> {
-    let text = char::from_u32(ch.into()).filter(|&ch| ch != '€')?.to_string();
-    <[u8; 2]>::try_from(&*codec.encode(&text).0).ok().filter(|&pair| code(codec, pair) == ch)
+/// The one or two bytes that a character is written as, if they read back as it; else zeros.
+fn short_code(codec: &'static encoding_rs::Encoding, ch: u16) -> [u8; 2] {
+    let Some(ch) = char::from_u32(ch.into()) else { return [0; 2] };
+    let codec = if codec == encoding_rs::GB18030 { encoding_rs::GBK } else { codec };
+    match *codec.encode(&ch.to_string()).0 {
+        ref bytes if decode(codec, bytes) != Some(vec![ch]) => [0; 2],
+        [byte] => [byte, 0],
+        [lead, trail] => [lead, trail],
+        _ => [0; 2],
+    }
 }
 
 /// Quarter bits, if the pair is one code.

@@ -7,8 +7,8 @@ use encoding_rs::EncoderResult;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-/// For each double-byte family and each BMP character, its two bytes. Zeros if it takes a closer look.
-static PAIRS: &[u8; DOUBLE_BYTE.len() << 17] = include_bytes!(concat!(env!("OUT_DIR"), "/pairs_of_characters.bin"));
+/// For each double-byte family and each BMP character, its one or two bytes, and then zeros. GBK stands for its family.
+static SHORT_CODES: &[u8; DOUBLE_BYTE.len() << 17] = include_bytes!(concat!(env!("OUT_DIR"), "/short_codes.bin"));
 
 /// The one to four bytes of a character.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,14 +52,12 @@ impl Encoding {
             let is_shift = matches!(ch, '\x0e' | '\x0f' | '\x1b') && self == Self::ISO_2022_JP;
             return (!is_shift).then_some(Bytes(utf8));
         }
-        if let Some(&[lead @ 0x80..=0xFF, trail]) = PAIRS
-            .as_chunks::<{ 2 << 16 }>()
-            .0
-            .get(self.family() as usize)
-            .and_then(|pairs| pairs.as_chunks().0.get(ch as usize))
+        if let Some(codes) = SHORT_CODES.as_chunks::<{ 2 << 16 }>().0.get(self.family() as usize)
+            && let Some(&[first, second]) = codes.as_chunks().0.get(ch as usize)
             && self != Self::GB2312
+            && (self != Self::GB18030 || second != 0)
         {
-            return Some(Bytes([lead, trail, 0, 0]));
+            return (first != 0).then_some(Bytes([first, second, 0, 0]));
         }
         let cache = CACHES[self.index()].get_or_init(|| bytemuck::zeroed_slice_box(0x20000));
         let Some(slot) = cache.get(ch as usize) else { return self.look_up(ch) };

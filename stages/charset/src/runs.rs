@@ -19,7 +19,9 @@ pub(crate) fn len_before(bytes: &[u8], stops: impl Fn(u8x16) -> u8x16) -> usize 
         let (window, seen) = match (bytes[at..].first_chunk(), bytes.last_chunk()) {
             (Some(&window), _) => (window, 0),
             (None, Some(&window)) => (window, at + 16 - bytes.len()),
-            (None, None) => (std::array::from_fn(|index| bytes.get(index).copied().unwrap_or(b' ')), 0),
+            (None, None) => {
+                return bytes.iter().take_while(|&&byte| stops(u8x16::splat(byte)).to_bitmask() == 0).count();
+            }
         };
         let mask = stops(u8x16::from_array(window)).to_bitmask() >> seen;
         if mask != 0 {

@@ -9,6 +9,8 @@ use std::cell::RefCell;
 
 /// Places are marked this many at a time, a bit for each.
 const STRETCH: usize = 64;
+/// Kernels are filled from thousands of single characters, for which vectors do not pay.
+const ONE_CHARACTER: usize = 4;
 /// After the codes, so that whole groups can be read.
 const PADDING: [u32; GROUP] = [NOT_A_CHAR; _];
 /// Scratch space beyond this many codes is given back after use.
@@ -45,6 +47,11 @@ impl Codes {
         thread_local!(static SCRATCH: RefCell<Codes> = RefCell::default());
         SCRATCH.with_borrow_mut(|this| {
             this.codes.clear();
+            if text.len() <= ONE_CHARACTER {
+                this.codes.extend(text.chars().map(u32::from));
+                work(this);
+                return out.extend(this.codes.iter().filter_map(|code| char::from_u32(code & !mark)));
+            }
             with_best_vector!(vector => utf8::decode(vector, text, &mut this.codes));
             work(this);
             this.codes.extend_from_slice(&PADDING[1..]);
@@ -60,7 +67,6 @@ impl Codes {
 
     /// Replaces each longest match, or without `phrases`, each character that is a key.
     pub fn replace(&mut self, lexicon: &Lexicon, phrases: bool, review: &impl Review) {
-        // Kernels are filled from thousands of single characters.
         if let [code] = self.codes[..] {
             if let Some(value) = lexicon.single(code) {
                 self.codes.clear();
