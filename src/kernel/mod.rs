@@ -119,11 +119,7 @@ impl Kernel {
         out: &mut Vec<u8>,
     ) -> Progress {
         if self.is_verbatim {
-            let bytes = &input[range.clone()];
-            let json =
-                stop_at.json.then(|| memchr::memchr_iter(b'{', bytes).find(|&at| starts_line(bytes, at))).flatten();
-            let len = verbatim::len(&bytes[..json.unwrap_or(bytes.len())]);
-            out.extend_from_slice(&bytes[..len]);
+            let len = verbatim::copy(&self.route, &input[range.clone()], stop_at, out);
             return Progress { at: range.start + len, ..Progress::default() };
         }
         run::Run::new(self, plan, input, range, stop_at).convert(out)

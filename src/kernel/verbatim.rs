@@ -1,14 +1,28 @@
 //! UTF-8 that no stage sees needs no table: it is checked, and copied.
 
+use super::{Route, StopAt, starts_line};
 use hanpipe_vector::{Vector, WINDOW, with_best_vector};
 
 /// So much is checked at a time, so that an early stop wastes little.
 const PART: usize = 16 * WINDOW;
+/// The first byte of the last plane, where characters may stand for bytes.
+const LAST_PLANE: u8 = 0xF4;
+
+/// Appends `bytes` up to the first that needs the record path, and returns its position.
+#[inline]
+pub fn copy(route: &Route, bytes: &[u8], stop_at: StopAt, out: &mut Vec<u8>) -> usize {
+    let json = stop_at.json.then(|| memchr::memchr_iter(b'{', bytes).find(|&at| starts_line(bytes, at))).flatten();
+    let bytes = &bytes[..json.unwrap_or(bytes.len())];
+    let is_checked = route.decodes || route.ends_in_text();
+    let len = if is_checked { len(bytes) } else { memchr::memchr(LAST_PLANE, bytes).unwrap_or(bytes.len()) };
+    out.extend_from_slice(&bytes[..len]);
+    len
+}
 
 /// How many of `bytes` are valid UTF-8 that decoding leaves as it is: no BOM, no U+FFFD to count, and nothing that may
 /// stand for a byte.
 #[inline]
-pub fn len(bytes: &[u8]) -> usize {
+fn len(bytes: &[u8]) -> usize {
     let mut done = 0;
     while done < bytes.len() {
         let rest = &bytes[done..];
@@ -32,8 +46,8 @@ fn len_before_mark(vector: impl Vector, bytes: &[u8]) -> usize {
         let window = vector.padded(&bytes[at..]);
         let (bb, bd, bf) =
             (vector.within(&window, 0xBB, 1), vector.within(&window, 0xBD, 1), vector.within(&window, 0xBF, 1));
-        let marks =
-            vector.within(&window, 0xEF, 1) & (bb >> 1 & bf >> 2 | bf >> 1 & bd >> 2) | vector.within(&window, 0xF4, 1);
+        let marks = vector.within(&window, 0xEF, 1) & (bb >> 1 & bf >> 2 | bf >> 1 & bd >> 2)
+            | vector.within(&window, LAST_PLANE, 1);
         if marks != 0 {
             return at + marks.trailing_zeros() as usize;
         }

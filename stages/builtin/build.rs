@@ -18,7 +18,7 @@ mod baked {
 }
 
 use lexicon::{Lexicon, NOT_A_CHAR};
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 use std::{env, fs, io, path::PathBuf};
 
@@ -68,8 +68,18 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         }
         writeln!(source, "baked_lexicon!({name});")?;
     }
-    let of_code = |code| char::from_u32(code).map(traits::Traits::look_up).unwrap_or_default().swapped_if_big_endian();
-    fs::write(folder.join("traits.bin"), bytemuck::cast_slice(&(0..0x10000).map(of_code).collect::<Vec<_>>()))?;
+    let (mut kinds, mut numbers) = (Vec::new(), HashMap::new());
+    let numbered = (0..0x10000).flat_map(|code| {
+        let traits = char::from_u32(code).map(traits::Traits::look_up).unwrap_or_default().swapped_if_big_endian();
+        let traits: [u8; 8] = bytemuck::cast(traits);
+        let number = numbers.entry(traits).or_insert_with(|| {
+            kinds.push(traits);
+            (kinds.len() - 1) as u16
+        });
+        number.to_le_bytes()
+    });
+    fs::write(folder.join("trait_numbers.bin"), numbered.collect::<Vec<_>>())?;
+    fs::write(folder.join("traits.bin"), kinds.as_flattened())?;
     for read in mistakes::MISTAKES.iter().filter(|mistake| mistake.reads_pairs()).map(|mistake| mistake.read) {
         fs::write(folder.join(format!("{read}.unread")), unread::Unreader::of(read).to_bytes())?;
     }

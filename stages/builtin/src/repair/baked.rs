@@ -9,8 +9,14 @@ macro_rules! baked {
     };
 }
 
-/// With the three masks in little-endian order.
-pub static BMP_TRAITS: &[u8; size_of::<Traits>() << 16] = baked!("traits.bin");
+/// Those of a BMP character. Many share theirs, so the table holds numbers, which take a quarter of the cache.
+#[inline(always)]
+pub fn traits(ch: char) -> Option<Traits> {
+    static NUMBERS: &[u8; 2 << 16] = baked!("trait_numbers.bin");
+    static TRAITS: &[u8] = baked!("traits.bin");
+    let number = u16::from_le_bytes(*NUMBERS.as_chunks().0.get(ch as usize)?);
+    Some(bytemuck::cast::<[u8; 8], Traits>(TRAITS.as_chunks().0[usize::from(number)]).swapped_if_big_endian())
+}
 
 /// Those for single bytes take no time to make.
 pub fn unreader(read: Encoding) -> Option<&'static [u8]> {

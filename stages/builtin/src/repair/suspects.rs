@@ -1,6 +1,6 @@
 //! A quick look at which mistakes could have made a text, so that good text is not searched.
 
-use super::baked::BMP_TRAITS;
+use super::baked;
 use super::mistakes::{BIG5_AS_GBK, LEGACY_AS_WESTERN, MISTAKES, Mistake, UTF8_AS_PAIRS};
 use super::search::looks_promising;
 use super::traits::{BIG5_STRETCH, CONTROL, LOWER_CASE, RUIN, TRIGGER, Traits, WESTERN};
@@ -9,8 +9,8 @@ use hanpipe_charset::Kind;
 
 #[inline(always)]
 fn traits_of(ch: char) -> Traits {
-    match BMP_TRAITS.as_chunks::<{ size_of::<Traits>() }>().0.get(ch as usize) {
-        Some(&bytes) => bytemuck::cast::<_, Traits>(bytes).swapped_if_big_endian(),
+    match baked::traits(ch) {
+        Some(traits) => traits,
         // Big5 has hanzi there, whose first byte may go on with a UTF-8 character.
         None if Kind::of(ch) == Kind::Han => Traits::look_up(ch),
         None => Traits { as_big5: i8::MIN, ..Traits::default() },
