@@ -66,6 +66,23 @@ fn a_line_may_mix_encodings() {
 }
 
 #[test]
+fn a_long_line_keeps_its_few_runs_in_other_encodings() {
+    let (mut input, mut expected) = (Vec::new(), String::new());
+    for (number, sentence) in sentences("zh-Hans").iter().cycle().take(600).enumerate() {
+        let (label, field) = match number % 100 {
+            40 => ("big5", "訂單已經出貨，請在三天內到門市領取"),
+            70 => ("utf-8", "東京"),
+            _ if number % 3 == 0 => ("gbk", "北京"),
+            _ => ("gbk", sentence.as_str()),
+        };
+        let field = format!("field{number}={field} ; ");
+        input.extend(encoded(label, &field));
+        expected += &field;
+    }
+    assert!(convert(input) == expected);
+}
+
+#[test]
 fn text_after_a_half_character_is_realigned() {
     let mut line = encoded("gbk", "连接数据库时超时，系统将在十秒后重试。");
     line.remove(9);

@@ -214,3 +214,48 @@ impl Stretch {
         keys
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn replaced_plainly(mut text: &str, entries: &[(String, String)]) -> String {
+        let mut out = String::new();
+        while let Some(ch) = text.chars().next() {
+            let (own, matching) = (&text[..ch.len_utf8()], entries.iter().filter(|(key, _)| text.starts_with(key)));
+            let (key, value) =
+                matching.max_by_key(|(key, _)| key.len()).map_or((own, own), |(key, value)| (key, value));
+            out += value;
+            text = &text[key.len()..];
+        }
+        out
+    }
+
+    #[test]
+    fn the_result_is_that_of_trying_every_key_at_every_place() {
+        let mut state = 1_usize;
+        let mut next = move |below: usize| {
+            state = state * 48271 % 0x7FFF_FFFF;
+            state % below
+        };
+        for round in 0..60 {
+            let letters = &['中', 'a', '𠮷', '\0', '\u{1}', '\u{ffff}', '文', 'é'][..2 + round % 7];
+            let mut word = |least: usize, most: usize| -> String {
+                (0..least + next(most)).map(|_| letters[next(letters.len())]).collect()
+            };
+            // The most entries crowd the filter, so that it often errs.
+            let (count, longest) = [(3, 80), (20, 3), (1000, 12)][round % 3];
+            let entries: Vec<_> = (0..count).map(|_| (word(1, longest), word(0, longest))).collect();
+            let coded = entries.iter().map(|(key, value)| (key.as_str(), value.chars().map(u32::from).collect()));
+            let lexicon = Lexicon::new(&coded.collect::<Vec<_>>());
+            for text in [word(1, 1), word(1, 3), word(1, 200) + &entries[0].0 + &word(0, 200)] {
+                let expected = replaced_plainly(&text, &entries);
+                hanpipe_vector::on_each_vector(|| {
+                    let mut out = String::new();
+                    Codes::edit(&text, 0, &mut out, |codes| codes.replace(&lexicon, true, &()));
+                    assert_eq!(out, expected);
+                });
+            }
+        }
+    }
+}

@@ -289,3 +289,27 @@ pub fn best_spans(text: &str, signs: Signs) -> Vec<Span> {
     }
     chosen
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::repair::mistakes::MISTAKES;
+
+    #[test]
+    fn a_plain_span_has_the_pieces_that_the_search_finds() {
+        let texts = ["订单 42 已经提交，请等待审核。", "設定ファイルを保存しました", "Соединение с сервером потеряно"];
+        let mut compared = 0;
+        for (mistake, text) in MISTAKES.iter().flat_map(|mistake| texts.map(|text| (mistake, text))) {
+            let (mut garbled, mut search, mut spans) = (String::new(), Search::default(), Vec::new());
+            mistake.read.decode(text.as_bytes(), &mut garbled, &mut |_, out| out.push(char::REPLACEMENT_CHARACTER));
+            search.window.fill(&garbled, 0);
+            let Some(plain) = search.plain_span(mistake) else { continue };
+            search.window.score();
+            search.run(mistake, &mut spans);
+            let searched: Vec<_> = spans.into_iter().rev().flat_map(|span| span.pieces).collect();
+            assert_eq!(plain.pieces, searched, "{mistake:?}");
+            compared += 1;
+        }
+        assert!(compared >= 12, "{compared}");
+    }
+}
