@@ -6,13 +6,13 @@ mod catalog;
 #[path = "src/model.rs"]
 mod model;
 
-use catalog::{
-    CATALOG, DOUBLE_BYTE, Entry, Family, GB_LANES, LANES, LONG_CODE, Languages, NEUTRAL_PAIR, NO_CODE, USUAL_PAIR_COST,
-};
+use catalog::{CATALOG, DOUBLE_BYTE, Entry, Family, GB_LANES, LANES, LONG_CODE, Languages, NO_CODE, USUAL_PAIR_COST};
 use model::{Kind, Scorer};
 
 /// What a pair costs in an encoding that does not have it.
 const INVALID: f32 = 28.0;
+/// It has the first row, which fills up a group of pairs, and so must cost the usual in every lane. Text hardly has it.
+const NEUTRAL_PAIR: [u8; 2] = [0x80, 0];
 
 fn main() -> std::io::Result<()> {
     let pairs = || (0x8000..=u16::MAX).map(u16::to_be_bytes);

@@ -80,6 +80,19 @@ pub trait Vector: Copy {
         })
     }
 
+    /// The `chosen` of `bytes` one after another, and then zeros.
+    #[inline(always)]
+    fn squeezed(self, bytes: &[u8; WINDOW], chosen: u64) -> [u8; WINDOW] {
+        let (mut squeezed, mut len) = ([0; WINDOW], 0);
+        for (&eight, set) in bytes.as_chunks::<8>().0.iter().zip(chosen.to_le_bytes()) {
+            let front = bytemuck::cast([BYTES_TO_FRONT[usize::from(set)]; 2]);
+            squeezed[len.min(WINDOW - 8)..][..8]
+                .copy_from_slice(&self.shuffle(bytemuck::cast([eight; 2]), &front)[..8]);
+            len += set.count_ones() as usize;
+        }
+        squeezed
+    }
+
     /// A bit for each word that is zero.
     #[inline(always)]
     fn zeros(self, words: &[u32; GROUP]) -> u16 {

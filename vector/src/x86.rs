@@ -141,6 +141,12 @@ impl Vector for Avx512 {
     }
 
     #[inline(always)]
+    fn squeezed(self, bytes: &[u8; WINDOW], chosen: u64) -> [u8; WINDOW] {
+        // SAFETY: `self` proves that the processor has AVX-512, and the types are all just 64 bytes.
+        unsafe { std::mem::transmute(_mm512_maskz_compress_epi8(chosen, _mm512_loadu_si512(bytes.as_ptr().cast()))) }
+    }
+
+    #[inline(always)]
     fn zeros(self, words: &[u32; GROUP]) -> u16 {
         // SAFETY: `self` proves that the processor has AVX-512, and the load is of the array.
         unsafe { _mm512_cmpeq_epi32_mask(_mm512_loadu_si512(words.as_ptr().cast()), _mm512_setzero_si512()) }

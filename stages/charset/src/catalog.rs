@@ -38,8 +38,6 @@ const NEVER: f32 = 1e6;
 pub const LANES: usize = 16;
 /// Quarter bits that a pair costs in fluent text, at most.
 pub const USUAL_PAIR_COST: u8 = 4 * 13;
-/// No text has this pair, so it can cost the usual in every lane.
-pub const NEUTRAL_PAIR: [u8; 2] = [0xFF, 0x7F];
 /// GB18030 has three lanes, one for each of these.
 pub const GB_LANES: [Languages; 3] =
     [[0.0, NEVER, NEVER, NEVER], [NEVER, 0.0, NEVER, NEVER], [NEVER, NEVER, 0.0, NEVER]];

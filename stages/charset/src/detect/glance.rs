@@ -2,7 +2,7 @@
 
 use super::lanes::{DOUBLE_BYTE_LANES, LENIENT_LANES, MAIN_LANES, Totals};
 use super::parts::Rest;
-use super::utf8::{is_ordinary, is_surely_utf8, starts_like_utf8};
+use super::utf8::{is_ordinary, is_surely_utf8};
 use super::weigh::is_bare;
 use super::{Detector, Set};
 use crate::Encoding;
@@ -81,13 +81,13 @@ impl Detector {
         if let Some(only) = self.candidates.only() {
             return Glance::Clear(only);
         }
-        if self.allows_utf8()
-            && starts_like_utf8(&line.line()[line.at..])
-            && let Some(glance) = self.glance_at_utf8(line)
-        {
+        let may_be_utf8 = self.allows_utf8() && line.starts_like_utf8();
+        if may_be_utf8 && let Some(glance) = self.glance_at_utf8(line) {
             return glance;
         }
-        self.judge(&self.totals(vector, line, self.allows_utf8()))
+        let mut totals = Totals::new(&self.unused_lanes);
+        line.add_up(vector, self.allows_utf8(), may_be_utf8, &mut totals);
+        self.judge(&totals)
     }
 
     #[inline(always)]
@@ -98,7 +98,7 @@ impl Detector {
     #[inline(always)]
     fn totals(&self, vector: impl Vector, line: Rest, allow_utf8: bool) -> Totals {
         let mut totals = Totals::new(&self.unused_lanes);
-        line.add_up(vector, allow_utf8, &mut totals);
+        line.add_up(vector, allow_utf8, allow_utf8 && line.starts_like_utf8(), &mut totals);
         totals
     }
 
@@ -207,7 +207,6 @@ impl Detector {
 
     #[inline(always)]
     fn in_lanes(&self, lanes: u32) -> Set {
-        let four = |number: usize| self.lanes[number][lanes as usize >> (4 * number) & 15];
-        four(0) | four(1) | four(2) | four(3)
+        self.lanes[0][lanes as usize & 0xFF] | self.lanes[1][lanes as usize >> 8 & 0xFF]
     }
 }

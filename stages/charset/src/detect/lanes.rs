@@ -1,7 +1,7 @@
 //! Scoring every candidate at once. The double-byte encodings cut a line at the same places, so one table row for
 //! each byte pair holds all their costs, each in a lane of a vector. Costs are in quarter bits.
 
-use crate::catalog::{LANES, NEUTRAL_PAIR, USUAL_PAIR_COST};
+use crate::catalog::{LANES, USUAL_PAIR_COST};
 use hanpipe_vector::{Vector, WINDOW};
 use wide::u8x16;
 
@@ -22,7 +22,7 @@ const EVEN: i16 = i16::MIN;
 /// What a part costs from the start in a lane that is not to win. No part's pairs make up for it.
 pub(super) const UNUSED: i16 = 1 << 14;
 /// Pairs are added in groups of this many, the last filled up with ones that cost the usual.
-const GROUP: usize = 4;
+const GROUP: usize = 8;
 
 /// A cost for each lane. The compiler makes vectors of these loops, as wide as the caller's instructions allow.
 #[derive(Clone, Copy)]
@@ -62,34 +62,6 @@ impl Lanes {
     }
 }
 
-/// The pairs of a part of a line, as places in the table.
-#[derive(Clone, Copy)]
-pub(super) struct Part {
-    places: [u16; WINDOW],
-    pub count: usize,
-}
-
-impl Part {
-    pub const EMPTY: Self = Self { places: [0; _], count: 0 };
-
-    /// Takes the pairs that start at the bits of `leads`. If it `is_cut`, the last has no second byte.
-    #[inline(always)]
-    pub fn fill(&mut self, vector: impl Vector, window: &[u8; WINDOW + 1], leads: u64, is_cut: bool) {
-        // Shifting out the top bit leaves twice the row's number, which an address can scale.
-        let place = |lead: u8, trail: u8| (u16::from(lead) << 8 | u16::from(trail)) << 1;
-        let (mut everywhere, count) = ([0; WINDOW], (leads.count_ones() as usize).min(WINDOW / 2));
-        for (at, slot) in everywhere.iter_mut().enumerate() {
-            *slot = place(window[at], window[at + 1]);
-        }
-        vector.pack_into(&everywhere, leads, &mut self.places);
-        if is_cut {
-            self.places[count - 1] = place((self.places[count - 1] >> 9) as u8, b'\n');
-        }
-        self.places[count..count + GROUP].fill(place(NEUTRAL_PAIR[0], NEUTRAL_PAIR[1]));
-        self.count = count;
-    }
-}
-
 /// The sums of a line.
 pub(super) struct Totals {
     pub pairs: usize,
@@ -124,13 +96,21 @@ impl Totals {
         }
     }
 
+    /// Adds a part: the pairs of `window` that start at the bits of `leads`, which leave out the last two bytes.
     #[inline(always)]
-    pub fn add(&mut self, &Part { ref places, count }: &Part) {
-        if count == 0 {
-            return;
+    pub fn add(&mut self, vector: impl Vector, window: &[u8; WINDOW], leads: u64, is_cut: bool) {
+        // Shifting out the top bit leaves twice the row's number, which an address can scale.
+        let place = |pair: [u8; 2]| u16::from_be_bytes(pair) << 1;
+        let (pairs, count) = (vector.squeezed(window, leads | leads << 1), leads.count_ones() as usize % (WINDOW / 2));
+        let mut places = [0; WINDOW / 2];
+        for (slot, &pair) in places.iter_mut().zip(pairs.as_chunks().0) {
+            *slot = place(pair);
+        }
+        if is_cut {
+            places[count - 1] = place([(places[count - 1] >> 9) as u8, b'\n']);
         }
         let (mut part, mut oddness, mut worst_oddness) = (self.unused, self.oddness, self.worst_oddness);
-        for group in &places.as_chunks::<GROUP>().0[..count.min(WINDOW).div_ceil(GROUP)] {
+        for group in &places.as_chunks::<GROUP>().0[..count.div_ceil(GROUP)] {
             for &place in group {
                 let mut row = Lanes::ZERO;
                 for (cost, &stored) in row.0.iter_mut().zip(&COSTS[usize::from(place) * (LANES / 2)..][..LANES]) {

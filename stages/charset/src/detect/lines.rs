@@ -8,8 +8,6 @@ use wide::u8x16;
 
 /// Lines are listed this many windows at a time, and are then still in the nearest cache.
 const WINDOWS: usize = 64;
-/// A line that is not plain ASCII takes two bytes or more, and one place is written in vain.
-const MOST_LINES: usize = WINDOWS * WINDOW / 2 + 2;
 
 /// The position of the first byte that is not ASCII, or that switches to Japanese in ISO-2022-JP.
 #[inline]
@@ -27,69 +25,69 @@ pub(super) fn first_foreign(bytes: &[u8]) -> Option<usize> {
 /// Gives `visit` each line with a foreign byte, line end included, and the position of the first such byte in it.
 #[inline(always)]
 pub(super) fn for_each_foreign(vector: impl Vector, block: &[u8], mut visit: impl FnMut(Range<usize>, usize)) {
-    let (mut done, mut list) = (0, List { starts: Vec::new(), ends: Vec::new() });
+    let (mut done, mut places) = (0, Vec::new());
     while let Some(first) = first_foreign(&block[done..]).map(|first| done + first) {
-        let base = memchr::memrchr(b'\n', &block[done..first]).map_or(done, |feed| done + feed + 1);
-        let windows = block[base..].as_chunks().0;
-        let (count, len) = match windows.first_chunk() {
-            Some(windows) => list.fill(vector, windows),
-            None => (0, 0),
+        let base = start_of_line(vector, block, first);
+        let count = match block[base..].as_chunks().0.first_chunk() {
+            Some(windows) => list(vector, windows, &mut places),
+            None => 0,
         };
-        for (&[start, first], &end) in list.starts.iter().zip(&list.ends[..count]) {
-            let (line, first) = (base + usize::from(start)..base + usize::from(end), usize::from(first - start));
-            let is_escape = block[line.start + first].is_ascii();
-            if let Some(first) = if is_escape { first_foreign(&block[line.clone()]) } else { Some(first) } {
+        for &[first, last] in places[..count].as_chunks().0 {
+            let first = base + usize::from(first);
+            let line = start_of_line(vector, block, first)..base + usize::from(last) + 1;
+            done = line.end;
+            let first =
+                if block[first].is_ascii() { first_foreign(&block[line.clone()]) } else { Some(first - line.start) };
+            if let Some(first) = first {
                 visit(line, first);
             }
         }
-        done = base + len;
-        if len == 0 {
+        if done <= first {
             done = memchr::memchr(b'\n', &block[first..]).map_or(block.len(), |feed| first + feed + 1);
             visit(base..done, first - base);
         }
     }
 }
 
-struct List {
-    /// Of each line: its start, and its first byte that is ESC or not ASCII.
-    starts: Vec<[u16; 2]>,
-    ends: Vec<u16>,
+/// Where the line starts that holds `at`.
+#[inline(always)]
+fn start_of_line(vector: impl Vector, block: &[u8], at: usize) -> usize {
+    if let Some([far, near]) = block[..at].last_chunk::<{ 2 * WINDOW }>().map(|bytes| bytes.as_chunks().0) {
+        let feeds = u128::from(vector.within(near, b'\n', 1)) << WINDOW | u128::from(vector.within(far, b'\n', 1));
+        if feeds != 0 {
+            return at - feeds.leading_zeros() as usize;
+        }
+    }
+    memchr::memrchr(b'\n', &block[..at]).map_or(0, |feed| feed + 1)
 }
 
-impl List {
-    /// Returns how many lines it has listed, and where the last whole line ends.
-    ///
-    /// A log has a line to list in one window of a few. A branch on that would be mispredicted, so the first is
-    /// written whether it is there or not.
-    #[inline(always)]
-    fn fill(&mut self, vector: impl Vector, windows: &[[u8; WINDOW]; WINDOWS]) -> (usize, usize) {
-        self.starts.resize(MOST_LINES, [0; 2]);
-        self.ends.resize(MOST_LINES, 0);
-        let (starts, ends) = (&mut self.starts[..MOST_LINES], &mut self.ends[..MOST_LINES]);
-        let (mut started, mut ended, mut line_start, mut is_foreign) = (0, 0, 0, false);
-        for (window, offset) in windows.iter().zip((0..).step_by(WINDOW)) {
-            let feeds = vector.within(window, b'\n', 1);
-            let foreign = vector.within(window, 0x80, 0x80) | vector.within(window, iso2022::ESCAPE, 1);
-            // A foreign byte's bit carries up to the end of its line, and clears the others on the way.
-            let (sum, carry) = (!feeds).carrying_add(foreign, is_foreign);
-            let (mut firsts, mut lasts) = (foreign & !sum, feeds & sum);
-            let start_after = |feeds: u64| {
-                std::hint::select_unpredictable(feeds == 0, line_start, offset + 64 - feeds.leading_zeros() as u16)
-            };
-            loop {
-                starts[started] =
-                    [start_after(feeds & !firsts & firsts.wrapping_sub(1)), offset + firsts.trailing_zeros() as u16];
-                ends[ended] = offset + lasts.trailing_zeros() as u16 + 1;
-                (started, ended) = (started + usize::from(firsts != 0), ended + usize::from(lasts != 0));
-                (firsts, lasts) = (firsts & firsts.wrapping_sub(1), lasts & lasts.wrapping_sub(1));
-                if firsts | lasts == 0 {
-                    break;
-                }
+/// Lists each line's first byte that is ESC or not ASCII, and then its line feed. Returns how many places that makes.
+///
+/// A log has such places in one window of a few. A branch on that would be mispredicted, so two are written whether
+/// they are there or not.
+#[inline(always)]
+fn list(vector: impl Vector, windows: &[[u8; WINDOW]; WINDOWS], places: &mut Vec<u16>) -> usize {
+    places.resize(WINDOWS * WINDOW + 2, 0);
+    let (places, mut count, mut is_foreign) = (&mut places[..WINDOWS * WINDOW + 2], 0, false);
+    for (window, offset) in windows.iter().zip((0..).step_by(WINDOW)) {
+        let feeds = vector.within(window, b'\n', 1);
+        let foreign = vector.within(window, 0x80, 0x80) | vector.within(window, iso2022::ESCAPE, 1);
+        // A foreign byte's bit carries up to the end of its line, and clears the others on the way.
+        let (sum, carry) = (!feeds).overflowing_add(foreign);
+        let (sum, carry) = (sum.wrapping_add(is_foreign.into()), carry | (is_foreign & (feeds == 0)));
+        let (mut left, mut at) = (foreign & !sum | feeds & sum, count);
+        (count, is_foreign) = (count + left.count_ones() as usize, carry);
+        loop {
+            for place in &mut places[at % (WINDOWS * WINDOW)..][..2] {
+                (*place, left) = (offset + left.trailing_zeros() as u16, left & left.wrapping_sub(1));
             }
-            (line_start, is_foreign) = (start_after(feeds), carry);
+            at += 2;
+            if left == 0 {
+                break;
+            }
         }
-        (ended, line_start.into())
     }
+    count
 }
 
 #[cfg(test)]

@@ -35,8 +35,8 @@ const ASKED_FOR: f32 = 2.0;
 pub struct Detector {
     candidates: Set,
     prefer: Option<Encoding>,
-    /// For each four lanes of the first look, the candidates that each choice among them stands for.
-    lanes: [[Set; 16]; LANES / 4],
+    /// For each eight lanes of the first look, the candidates that each choice among them stands for.
+    lanes: Box<[[Set; 256]; LANES / 8]>,
     /// A high cost in each lane that has no candidate, and 0 in the others.
     unused_lanes: [i16; LANES],
     /// The candidates that the first look knows nothing of.
@@ -81,14 +81,16 @@ impl Detector {
         let total: f32 = shares.iter().sum();
         let shares = shares.map(|share| share / total);
         let unused_lanes = lanes.map(|lane| if lane.is_empty() { lanes::UNUSED } else { 0 });
-        let chosen = |four: &[Set], choice: usize| {
-            (0..4).filter(|lane| choice >> lane & 1 != 0).fold(Set::EMPTY, |set, lane| set | four[lane])
-        };
-        let lanes = std::array::from_fn(|four| std::array::from_fn(|choice| chosen(&lanes[4 * four..], choice)));
+        let mut choices = Box::new([[Set::EMPTY; 256]; LANES / 8]);
+        for (sets, eight) in choices.iter_mut().zip(lanes.chunks(8)) {
+            (1..256_usize).for_each(|choice| {
+                sets[choice] = sets[choice & (choice - 1)] | eight[choice.trailing_zeros() as usize]
+            });
+        }
         Self {
             candidates,
             prefer,
-            lanes,
+            lanes: choices,
             unused_lanes,
             without_lane,
             shares,

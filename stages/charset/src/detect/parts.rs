@@ -1,6 +1,6 @@
 //! Cutting a line into the parts that the first look adds up.
 
-use super::lanes::{Part, Totals};
+use super::lanes::Totals;
 use super::utf8::{is_surely_utf8, starts_like_utf8};
 use crate::runs::{ascii_len, len_before, real_leads};
 use hanpipe_vector::{Vector, WINDOW};
@@ -25,50 +25,56 @@ impl<'a> Rest<'a> {
         &self.bytes[..self.len]
     }
 
-    /// Adds all its pairs to `totals`, but for runs that are surely UTF-8.
     #[inline(always)]
-    pub fn add_up(mut self, vector: impl Vector, allow_utf8: bool, totals: &mut Totals) {
-        let mut part = Part::EMPTY;
+    pub fn starts_like_utf8(&self) -> bool {
+        starts_like_utf8(&self.line()[self.at..])
+    }
+
+    /// Adds all its pairs to `totals`, but for runs that are surely UTF-8 if that is allowed. `may_be_utf8` says whether it
+    /// is allowed and starts like it.
+    #[inline(always)]
+    pub fn add_up(mut self, vector: impl Vector, allow_utf8: bool, mut may_be_utf8: bool, totals: &mut Totals) {
         while self.at < self.len {
-            self.cut(vector, allow_utf8, &mut part, &mut totals.has_utf8);
-            totals.add(&part);
+            let (at, has_utf8) = if may_be_utf8 { self.after_utf8() } else { (self.at, false) };
+            totals.has_utf8 |= has_utf8;
+            self.at = if at == self.at { self.add_part(vector, totals) } else { at };
+            may_be_utf8 = self.at < self.len && allow_utf8 && self.starts_like_utf8();
         }
     }
 
-    /// Moves on past one part, which is empty for a run that is surely UTF-8.
+    /// Where to go on if a run starts here that is surely UTF-8; and whether one does that may be.
+    #[cold]
+    fn after_utf8(self) -> (usize, bool) {
+        let (line, at) = (self.line(), self.at);
+        if !line[..at].last().is_none_or(u8::is_ascii) {
+            return (at, false);
+        }
+        let end = at + len_before(&line[at..], |vector| !vector);
+        if is_surely_utf8(&line[at..end], false) {
+            return (end + ascii_len(&line[end..]), true);
+        }
+        let is_letter = |at: usize| line.get(at).is_some_and(u8::is_ascii_alphabetic);
+        let is_telling = end - at > 2 || is_letter(at.wrapping_sub(1)) || is_letter(end);
+        (at, is_telling && str::from_utf8(&line[at..end]).is_ok())
+    }
+
+    /// Adds one part, and returns where the next starts.
     #[inline(always)]
-    fn cut(&mut self, vector: impl Vector, allow_utf8: bool, part: &mut Part, has_utf8: &mut bool) {
-        let (Self { bytes, len, at }, line) = (*self, self.line());
-        if allow_utf8 && starts_like_utf8(&line[at..]) && line[..at].last().is_none_or(u8::is_ascii) {
-            let end = at + len_before(&line[at..], |vector| !vector);
-            if is_surely_utf8(&line[at..end], false) {
-                (*has_utf8, part.count, self.at) = (true, 0, end + ascii_len(&line[end..]));
-                return;
-            }
-            let is_letter = |at: usize| line.get(at).is_some_and(u8::is_ascii_alphabetic);
-            *has_utf8 |= (end - at > 2 || is_letter(at.wrapping_sub(1)) || is_letter(end))
-                && str::from_utf8(&line[at..end]).is_ok();
-        }
-        let mut padded;
+    fn add_part(self, vector: impl Vector, totals: &mut Totals) -> usize {
+        let Self { bytes, len, at } = self;
         let window = match bytes[at..].first_chunk() {
-            Some(window) => window,
-            None => {
-                padded = [0; WINDOW + 1];
-                padded[..WINDOW].copy_from_slice(&vector.padded(&bytes[at..]));
-                &padded
-            }
+            Some(&window) => window,
+            None => vector.padded(&bytes[at..]),
         };
-        let (tested, in_line) = (window.first_chunk().unwrap_or(&[0; _]), u64::MAX >> WINDOW.saturating_sub(len - at));
-        let high = vector.within(tested, 0x80, 0x80) & in_line;
-        let leads = leads_of_part(high, vector.within(tested, 0x80, 0x40) & in_line);
+        let in_line = u64::MAX >> WINDOW.saturating_sub(len - at);
+        let high = vector.within(&window, 0x80, 0x80) & in_line;
+        let leads = leads_of_part(high, vector.within(&window, 0x80, 0x40) & in_line);
+        totals.add(vector, &window, leads, leads << 1 & !in_line != 0);
         let last = 63 ^ (leads | 1).leading_zeros() as usize;
-        part.fill(vector, window, leads, at + last + 1 == len);
-        self.at += (high & u64::MAX << 2 << last).trailing_zeros() as usize;
+        let next = at + (high & u64::MAX << 2 << last).trailing_zeros() as usize;
         // Mostly this is the line's end or the next part's start already. A branch on which would be mispredicted.
-        let is_settled = (self.at >= len) | !bytes.get(self.at).is_some_and(u8::is_ascii);
-        if !is_settled {
-            self.at += ascii_len(&line[self.at..]);
-        }
+        let is_settled = (next >= len) | !bytes.get(next).is_some_and(u8::is_ascii);
+        if is_settled { next } else { next + ascii_len(&bytes[next..len]) }
     }
 }
 

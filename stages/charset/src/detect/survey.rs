@@ -56,9 +56,11 @@ struct Unclear {
     scores: Vec<Score>,
 }
 
+#[inline(always)]
 fn without_line_end(line: &[u8]) -> &[u8] {
-    let line = line.strip_suffix(b"\n").unwrap_or(line);
-    line.strip_suffix(b"\r").unwrap_or(line)
+    match line {
+        [text @ .., b'\r', b'\n'] | [text @ .., b'\n' | b'\r'] | text => text,
+    }
 }
 
 /// Pushes to a list that has grown over `done` bytes of `len`. Growing by doubling would have the allocator give its
