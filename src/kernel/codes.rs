@@ -40,16 +40,15 @@ pub fn table_len(family: Family) -> usize {
     }
 }
 
-/// The indexes of the codes that CJK text is mostly made of.
+/// The indexes of the codes that CJK text is made of, but for the rarest.
 #[cfg(target_os = "linux")]
-pub fn commonest(family: Family) -> std::ops::Range<usize> {
+pub fn usual(family: Family) -> &'static [(usize, usize)] {
     match family {
-        Family::Utf8 => 0x4E00..0xA000,
-        Family::Gb => 0xB000..0xD800,
-        Family::Big5 => 0xA100..0xC700,
-        Family::ShiftJis => 0x8100..0x9900,
-        Family::EucJp | Family::EucKr => 0xB000..0xCA00,
-        Family::SingleByte | Family::Iso2022Jp | Family::Wide => 0..0,
+        Family::Utf8 => &[(0x2000, 0x2800), (0x3000, 0x3200), (0x4E00, 0xA000), (0xFE00, 0x10000)],
+        Family::Gb | Family::Big5 | Family::EucJp => &[(0xA100, 0xFA00)],
+        Family::ShiftJis => &[(0x8100, 0xA000), (0xE000, 0xEB00)],
+        Family::EucKr => &[(0xA100, 0xCA00)],
+        Family::SingleByte | Family::Iso2022Jp | Family::Wide => &[],
     }
 }
 

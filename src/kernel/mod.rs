@@ -212,9 +212,10 @@ fn starts_line(bytes: &[u8], at: usize) -> bool {
 #[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
 fn new_table<T: bytemuck::Zeroable>(len: usize, family: Family) -> Box<[T]> {
     let table: Box<[T]> = bytemuck::zeroed_slice_box(len);
-    // Each page would fault twice, to be read and to be written. For the part that CJK text fills, one call is far cheaper.
+    // Each page would fault twice, to be read and to be written, and the second would interrupt the other workers. For
+    // the parts that CJK text fills, one call is far cheaper.
     #[cfg(target_os = "linux")]
-    if let Some(dense) = table.get(codes::commonest(family)).filter(|dense| !dense.is_empty()) {
+    for dense in codes::usual(family).iter().filter_map(|&(start, end)| table.get(start..end)) {
         let page = dense.as_ptr().cast_mut().map_addr(|address| address & !0xFFF);
         // SAFETY: the pages are within the table, and this advice changes no byte. Where it is refused, they fault as usual.
         let _ = unsafe { rustix::mm::madvise(page.cast(), size_of_val(dense), rustix::mm::Advice::LinuxPopulateWrite) };
