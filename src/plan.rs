@@ -117,11 +117,13 @@ impl Plan {
             KernelUse::WhenItPays => slot.asked.fetch_add(worth, Relaxed) >= RECORDS_TO_PAY - worth,
             other => other == KernelUse::Always,
         };
+        // One for whole lines still tells which stage they must be shown to.
+        let is_for_lines = route.decodes && route.target == Target::Bytes;
         let kernel = slot
             .kernel
             .get()
             .or_else(|| is_due().then(|| slot.kernel.get_or_init(|| Kernel::new(self, route).into())))?;
-        (!kernel.is_useless()).then_some(kernel)
+        (is_for_lines || !kernel.is_useless()).then_some(kernel)
     }
 
     #[inline]

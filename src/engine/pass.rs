@@ -89,7 +89,8 @@ impl<'a> Pass<'a> {
             }
             let (end, is_well_formed) = layout.record_end(bytes, at, false).unwrap_or((bytes.len(), true));
             self.processed.tally.records += 1;
-            let kernel = kernel.filter(|_| is_by_record && is_well_formed && end <= stretch_end);
+            let kernel =
+                kernel.filter(|kernel| is_by_record && !kernel.is_useless() && is_well_formed && end <= stretch_end);
             if !kernel.is_some_and(|kernel| self.one_on_kernel(kernel, at..end))
                 && !self.on_record_path(at..end, is_well_formed)
             {
@@ -140,6 +141,10 @@ impl<'a> Pass<'a> {
             at = progress.at;
             let group = Lines { block, range: at..lines.end, source, stop_at: self.stop_at() }.first(len);
             let end = group.range.end;
+            if end - at > BLOCK {
+                // So long a line gains nothing here, and would be done twice if another stage needs it too.
+                break;
+            }
             let Some((done, entities)) = self.record.around_stage(plan, stage, group, self.out) else { break };
             self.paces[source.index()].took(done - at, end - at);
             if done == at {

@@ -62,7 +62,8 @@ impl Chain {
         for (index, stage) in plan.stages.iter().enumerate() {
             let text = if is_changed { &self.current } else { original };
             self.spare.clear();
-            let kernel = (plan.stages.len() > 1).then(|| plan.stage_kernel(index)).flatten();
+            let kernel =
+                (plan.stages.len() > 1 && !self.cx.has_raw_bytes()).then(|| plan.stage_kernel(index)).flatten();
             let progress = match kernel
                 .and_then(|kernel| kernel.convert_text(plan, text.as_bytes(), 0..text.len(), &mut self.spare))
             {

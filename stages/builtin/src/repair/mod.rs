@@ -16,12 +16,12 @@ mod window;
 pub use destroyed::Ruin;
 
 use crate::decode::Invalid;
-use crate::non_ascii;
 use atoms::Piece;
 use hanpipe_charset::Encoding;
 use hanpipe_stage::{Build, Context, Editor, Event, Hint, Outcome, Reject, Setup, Stage};
 use search::Span;
 use std::borrow::Cow;
+use suspects::Signs;
 
 manual! {
 "Undoes mojibake, in a whole line or a part of it, where the result is clearly more likely.
@@ -62,6 +62,8 @@ pub enum Destroyed {
 }
 
 const LAYERS: usize = 3;
+/// A text of this many bytes is likely to show some sign, so only its windows are looked at.
+const LONG: usize = 8 << 10;
 
 impl Build for Repair {
     fn build(self, setup: &mut Setup) -> Result<Box<dyn Stage>, String> {
@@ -99,21 +101,23 @@ fn mend(text: &str, spans: &[Span], invalid: Invalid, cx: &mut Context) -> Resul
     Ok(out)
 }
 
-fn read_c1_as_windows_1252(text: &str) -> Cow<'_, str> {
+fn with_c1_as_windows_1252(text: &str) -> Option<String> {
     let mut out = String::new();
     let mut editor = Editor::new(text, &mut out);
-    for (at, control) in non_ascii(text).filter(|(_, ch)| ch.is_control()) {
-        editor.replace(at..at + 2).extend(Encoding::WINDOWS_1252.decode_one(&[control as u8]).map(|code| code.ch));
+    let bytes = text.as_bytes();
+    for at in memchr::memchr_iter(0xC2, bytes).filter(|&at| bytes[at + 1] < 0xA0) {
+        editor.replace(at..at + 2).extend(Encoding::WINDOWS_1252.decode_one(&[bytes[at + 1]]).map(|code| code.ch));
     }
-    if editor.finish() == Outcome::Changed { out.into() } else { text.into() }
+    (editor.finish() == Outcome::Changed).then_some(out)
 }
 
 impl Stage for Repairer {
     fn apply(&self, original: &str, out: &mut String, cx: &mut Context) -> Result<Outcome, Reject> {
         let destroyed_before = cx.counted(Event::Destroyed);
         let mut text = Cow::Borrowed(original);
-        let mut signs = suspects::Signs::of(original);
-        if signs.is_empty() {
+        let signs_if_short = |text: &str| (text.len() < LONG).then(|| Signs::of(text));
+        let mut signs = signs_if_short(original);
+        if signs.is_some_and(Signs::is_empty) {
             return Ok(Outcome::Unchanged);
         }
         for _ in 0..LAYERS {
@@ -122,12 +126,14 @@ impl Stage for Repairer {
                 break;
             }
             text = mend(&text, &spans, self.0.invalid, cx)?.into();
-            signs = suspects::Signs::of(&text);
+            signs = signs_if_short(&text);
         }
-        if signs.has_control() {
-            text = read_c1_as_windows_1252(&text).into_owned().into();
+        if signs.is_none_or(Signs::has_control)
+            && let Some(read) = with_c1_as_windows_1252(&text)
+        {
+            text = read.into();
         }
-        let ruins = if signs.has_ruin() { destroyed::ruins(&text) } else { Vec::new() };
+        let ruins = if signs.is_none_or(Signs::has_ruin) { destroyed::ruins(&text) } else { Vec::new() };
         cx.count(Event::Destroyed, ruins.iter().map(|ruin| ruin.lost).sum());
         let is_destroyed =
             || cx.counted(Event::Destroyed) > destroyed_before || original.contains(char::REPLACEMENT_CHARACTER);
@@ -169,7 +175,7 @@ pub fn diagnose(text: &str) -> (Vec<Finding>, Vec<Ruin>) {
     let mended =
         |text: &str, spans: &[Span]| mend(text, spans, Invalid::Replace, &mut Context::default()).unwrap_or_default();
     for _ in 0..LAYERS {
-        let spans = search::best_spans(&text, suspects::Signs::of(&text));
+        let spans = search::best_spans(&text, None);
         if spans.is_empty() {
             break;
         }

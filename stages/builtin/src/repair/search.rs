@@ -131,8 +131,8 @@ impl Search {
         self.collect(mistake, closed, spans);
     }
 
-    /// The whole window as one span, if undoing `mistake` makes so much UTF-8 of all of it that no scores are needed.
-    fn plain_span(&mut self, mistake: &'static Mistake) -> Option<Span> {
+    /// The window up to about `uncut` as one span, if undoing `mistake` makes so much UTF-8 of all of it that no scores are needed.
+    fn plain_span(&mut self, mistake: &'static Mistake, uncut: usize) -> Option<Span> {
         let (Self { window: Window { chars, offsets, .. }, atom, .. }, unreader) = (self, Unreader::of(mistake.read));
         if mistake.written != Encoding::UTF_8 || chars.contains(&'?') {
             return None;
@@ -140,6 +140,9 @@ impl Search {
         let (mut pieces, mut at, mut weight, mut previous) = (Vec::new(), 1, 0, ' ');
         while let Some(ascii) = chars[at..].iter().position(|ch| !ch.is_ascii()) {
             at += ascii;
+            if offsets[at] > uncut {
+                break;
+            }
             if !atom.read(mistake, unreader, chars, at) || atom.doubt > PLAIN.1 {
                 return None;
             }
@@ -246,21 +249,21 @@ fn may_rival(mistake: &Mistake, leader: &Mistake, text: &str) -> bool {
 }
 
 /// The spans to replace in one layer, in order. Where mistakes compete for a part, the one that gains most has it.
-pub fn best_spans(text: &str, signs: Signs) -> Vec<Span> {
+pub fn best_spans(text: &str, signs: Option<Signs>) -> Vec<Span> {
     thread_local!(static SEARCH: std::cell::RefCell<Search> = Default::default());
     let (mut chosen, mut at) = (Vec::<Span>::new(), 0);
-    while at < text.len() && signs.mistakes().next().is_some() {
+    while at < text.len() && signs.is_none_or(|signs| signs.mistakes().next().is_some()) {
         let mut spans = Vec::new();
-        let limit = SEARCH.with_borrow_mut(|search| {
+        let [limit, uncut] = SEARCH.with_borrow_mut(|search| {
             search.window.fill(text, at);
-            let (end, limit) = search.window.ends(text);
-            let signs = if at == 0 && end == text.len() { signs } else { Signs::of(&text[at..end]) };
-            if let Some(first) = signs.mistakes().next()
-                && let Some(span) = search.plain_span(first)
+            let (end, limits) = (search.window.end(), search.window.limits(text));
+            let signs = signs.filter(|_| at == 0 && end == text.len()).unwrap_or_else(|| Signs::of(&text[at..end]));
+            let Some(first) = signs.mistakes().next() else { return limits };
+            if let Some(span) = search.plain_span(first, limits[1])
                 && !signs.mistakes().skip(1).any(|other| may_rival(other, first, &text[at..end]))
             {
                 spans.push(span);
-                return limit;
+                return limits;
             }
             search.window.score();
             let mut leader = None;
@@ -271,14 +274,16 @@ pub fn best_spans(text: &str, signs: Signs) -> Vec<Span> {
                     leader = leader.or(leave_no_doubt(&spans[earlier..], &text[at..end]).then_some(mistake));
                 }
             }
-            limit
+            limits
         });
         spans.sort_by(|a, b| b.gain.total_cmp(&a.gain));
         let first_new = chosen.len();
         for mut span in spans {
             let range = span.range();
             let overlaps = |other: &Span| other.range().start < range.end && range.start < other.range().end;
-            let first_beyond = span.pieces.iter().position(|(range, _)| range.start >= limit && !range.is_empty());
+            // What is left for the next window must be long enough to be found there.
+            let kept = if range.start < limit && range.end <= uncut { uncut } else { limit };
+            let first_beyond = span.pieces.iter().position(|(range, _)| range.start >= kept && !range.is_empty());
             span.pieces.truncate(first_beyond.unwrap_or(usize::MAX));
             if !span.pieces.is_empty() && !chosen[first_new..].iter().any(overlaps) {
                 chosen.push(span);
@@ -303,7 +308,7 @@ mod tests {
             let (mut garbled, mut search, mut spans) = (String::new(), Search::default(), Vec::new());
             mistake.read.decode(text.as_bytes(), &mut garbled, &mut |_, out| out.push(char::REPLACEMENT_CHARACTER));
             search.window.fill(&garbled, 0);
-            let Some(plain) = search.plain_span(mistake) else { continue };
+            let Some(plain) = search.plain_span(mistake, garbled.len()) else { continue };
             search.window.score();
             search.run(mistake, &mut spans);
             let searched: Vec<_> = spans.into_iter().rev().flat_map(|span| span.pieces).collect();

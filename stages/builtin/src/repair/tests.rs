@@ -88,6 +88,16 @@ fn a_long_line_is_repaired_across_windows() {
 }
 
 #[test]
+fn a_part_of_a_long_line_is_repaired_wherever_a_window_ends() {
+    let (repair, part) = (stage("repair", ""), "财务软件已经升级");
+    let garbled = misread(part, Encoding::GBK, Encoding::WINDOWS_1252);
+    for before in 2800..3000 {
+        let line = |part: &str, control: char| format!("{} {part} 完成{control}", "好".repeat(before));
+        assert!(apply(&*repair, &line(&garbled, '\u{85}')) == line(part, '…'), "{before}");
+    }
+}
+
+#[test]
 fn destroyed_text_is_counted_marked_or_rejected() {
     let text = "a 锟斤拷锟斤拷一锟轿诧拷锟斤拷锟侥憋拷 b";
     let mut cx = Context::default();

@@ -2,9 +2,12 @@
 
 use hanpipe_charset::{Kind, Scorer, ascii_len};
 
-/// A long text is searched this many characters at a time; what is found near a window's end is left to the next.
-const WINDOW: usize = 1024;
-const OVERLAP: usize = 128;
+/// A text of up to this many characters is searched as a whole.
+const WHOLE: usize = 1024;
+/// A longer one goes in windows so small that in good text most show no sign. What is found near the end of one is left
+/// to the next.
+const WINDOW: usize = 192;
+const OVERLAP: usize = 32;
 /// Of a long run of ASCII, this many characters at each end are context enough.
 const CONTEXT: usize = 3;
 /// Bits for an end of a span that touches other non-ASCII text, since whole runs get garbled, not parts of them.
@@ -25,14 +28,21 @@ pub struct Window {
 }
 
 impl Window {
-    pub fn fill(&mut self, text: &str, mut at: usize) {
+    pub fn fill(&mut self, text: &str, at: usize) {
+        if at > 0 || self.take(text, 0, WHOLE) < text.len() {
+            self.take(text, at, WINDOW);
+        }
+    }
+
+    /// Takes up to `most` characters from `at` on, and returns where they end.
+    fn take(&mut self, text: &str, mut at: usize, most: usize) -> usize {
         let Self { chars, offsets, .. } = self;
         chars.clear();
         offsets.clear();
         chars.push(text[..at].chars().next_back().unwrap_or('\n'));
         offsets.push(at);
         let mut ascii_run = 0;
-        while let Some(ch) = text[at..].chars().next().filter(|_| chars.len() < WINDOW) {
+        while let Some(ch) = text[at..].chars().next().filter(|_| chars.len() < most) {
             chars.push(ch);
             offsets.push(at);
             at += ch.len_utf8();
@@ -43,12 +53,18 @@ impl Window {
         }
         chars.push('\n');
         offsets.push(at);
+        at
     }
 
-    /// Where its text ends, and up to where it decides.
-    pub fn ends(&self, text: &str) -> (usize, usize) {
-        let end = self.offsets[self.offsets.len() - 1];
-        (end, if end == text.len() { end } else { self.offsets[WINDOW - OVERLAP] })
+    /// Where its text ends.
+    pub fn end(&self) -> usize {
+        self.offsets[self.offsets.len() - 1]
+    }
+
+    /// Up to where in `text` a span may start, and up to where it is surely not cut short by the window's end.
+    pub fn limits(&self, text: &str) -> [usize; 2] {
+        [OVERLAP, OVERLAP / 4]
+            .map(|back| if self.end() == text.len() { text.len() } else { self.offsets[WINDOW - back] })
     }
 
     /// Fills in the costs.
