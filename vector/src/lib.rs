@@ -327,6 +327,17 @@ mod tests {
     use super::*;
 
     #[test]
+    fn every_vector_squeezes_alike() {
+        let bytes: [u8; WINDOW] = std::array::from_fn(|at| at as u8 + 1);
+        let sparse = |seed: u64| seed.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (seed % 64);
+        for chosen in (0..2000).map(sparse).chain([u64::MAX]) {
+            let mut expected: Vec<u8> = bytes.into_iter().filter(|byte| chosen >> (byte - 1) & 1 != 0).collect();
+            expected.resize(WINDOW, 0);
+            on_each_vector(|| assert_eq!(with_best_vector!(vector => vector.squeezed(&bytes, chosen)), *expected));
+        }
+    }
+
+    #[test]
     fn every_vector_finds_every_byte_at_every_position() {
         let set = ByteSet::new(|byte| byte % 3 == 0);
         on_each_vector(|| {

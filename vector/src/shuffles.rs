@@ -3,12 +3,14 @@
 /// An index that gives zero.
 const NONE: u8 = 0x80;
 
-/// For each set of slots of `width` bytes, the shuffle that moves those slots to the front.
+/// For each set of slots of `width` bytes, the shuffle that moves those slots to the front, with zeros after them.
 const fn to_front<const LEN: usize>(width: usize) -> [[u8; LEN]; 256] {
-    let (mut shuffles, mut step) = ([[0; LEN]; 256], 0);
+    let (mut shuffles, mut step) = ([[NONE; LEN]; 256], 0);
     while step < 256 * LEN {
         let (set, byte) = (step / LEN, step % LEN);
-        shuffles[set][rank(set, byte / width) * width + byte % width] = byte as u8;
+        if set >> (byte / width) & 1 != 0 {
+            shuffles[set][rank(set, byte / width) * width + byte % width] = byte as u8;
+        }
         step += 1;
     }
     shuffles
