@@ -74,6 +74,7 @@ class Inputs:
             "damaged GBK log": lambda: log("").encode() + self.without_a_byte(text()[:40].encode("gbk")),
             "one-word GBK lines": lambda: text()[: self.rng.randint(2, 4)].encode("gbk"),
             "long GBK lines": lambda: "".join(text() for _ in range(20_000)).encode("gbk"),
+            "long UTF-8 lines": lambda: "".join(text() for _ in range(20_000)),
             "CSV": lambda: self.row(lambda cells: ",".join(cells[:-1]) + f',"{cells[-1]}"'),
             "TSV": lambda: self.row("\t".join),
             "JSON lines": lambda: self.row(

@@ -105,6 +105,7 @@ def beside_peers(bench: Bench) -> list[tuple[str, str, float]]:
     detecting = ["'detect'"], {"chardetng": crate("chardetng", 0.05)}
     nfkc = [UTF8, "'unicode', form = 'nfkc'"], {"ICU4X": crate("nfkc")}
     repair = [UTF8, "'repair'"], {"ftfy": by_line(lambda: ftfy.fix_encoding)}
+    traditional = [UTF8, "'traditionalize'"], chinese("s2t", "zh-Hant")
     words = bench.inputs.dictionary(100_000)
     own_words = [UTF8, f"'simplify', dictionary = ['{words}']"], {"zhconv": crate(f"zhconv-with {words}", 0.2)}
     hard = ["damaged GBK log", "one-word GBK lines", "long GBK lines", "four-byte GB18030"]
@@ -117,10 +118,10 @@ def beside_peers(bench: Bench) -> list[tuple[str, str, float]]:
         *(("detect", kind, detecting) for kind in ["mixed log", "Russian log", "Western log", *hard]),
         ("simplify", "Traditional prose", ([UTF8, "'simplify'"], chinese("t2s", "zh-Hans"))),
         ("simplify, 100,000 own entries", "Traditional prose", own_words),
-        ("traditionalize", "Simplified prose", ([UTF8, "'traditionalize'"], chinese("s2t", "zh-Hant"))),
+        *(("traditionalize", kind, traditional) for kind in ["Simplified prose", "long UTF-8 lines"]),
         ("s2twp", "Simplified prose", ([UTF8, "'traditionalize', profile = 's2twp'"], chinese("s2twp", "zh-TW"))),
         *(("NFKC", kind, nfkc) for kind in ["UTF-8 log", "full width", "decomposed"]),
-        *(("repair", kind, repair) for kind in ["UTF-8 log", "mojibake"]),
+        *(("repair", kind, repair) for kind in ["UTF-8 log", "long UTF-8 lines", "mojibake"]),
     ]
     heading("MB/s beside peers", "Job", "Input", "One core", "All cores", "Peers, on one core", "Ratio")
     results = []
