@@ -134,13 +134,6 @@ pub trait Vector: Copy {
         }
     }
 
-    /// [`pack`](Self::pack), to the start of an array.
-    #[inline(always)]
-    fn pack_into(self, values: &[u16; WINDOW], chosen: u64, out: &mut [u16; WINDOW]) {
-        // SAFETY: there is room for all the values.
-        unsafe { self.pack(values, chosen, out.as_mut_ptr()) }
-    }
-
     /// Writes the `plain` of `bytes`, and at each bit of `taken` the next `WIDTH` bytes of `outputs`, which is 2 or 4.
     /// It leaves out all zeros, and returns where that ends.
     ///

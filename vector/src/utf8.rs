@@ -31,10 +31,10 @@ pub fn decode(vector: impl Vector, text: &str, codes: &mut Vec<u32>) {
                 a
             };
         }
-        vector.pack_into(&everywhere, starts, &mut packed);
         codes.reserve(WINDOW);
         // SAFETY: there is room for all the values, and each of the window's codes is written.
         unsafe {
+            vector.pack(&everywhere, starts, packed.as_mut_ptr());
             let room = &mut *codes.spare_capacity_mut().as_mut_ptr().cast::<[MaybeUninit<u32>; WINDOW]>();
             for (slot, &code) in room.iter_mut().zip(&packed) {
                 slot.write(code.into());

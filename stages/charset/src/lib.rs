@@ -33,9 +33,3 @@ pub use encoding::{Encoding, UnknownEncoding};
 pub use iso2022::starts_japanese;
 pub use model::{Kind, Scorer};
 pub use runs::{ascii_len, real_leads};
-
-/// Starts to bring what a [`Scorer`] needs for `second` after `first` into the cache. The model is too large to stay there.
-#[inline(always)]
-pub fn warm_up(first: char, second: char) {
-    model::bytes_read(first, second).into_iter().for_each(hanpipe_vector::prefetch);
-}

@@ -1,8 +1,10 @@
 //! Finding the half characters in a run of double-byte text that does not decode.
 
 use crate::budget::Budget;
+use crate::model::bytes_read;
 use crate::outline::Outline;
-use crate::{Encoding, Scorer, warm_up};
+use crate::{Encoding, Scorer};
+use hanpipe_vector::prefetch;
 use std::ops::Range;
 
 /// The whole model chooses among the paths that are this many bits from the best in outline.
@@ -46,8 +48,8 @@ pub(crate) fn realign(encoding: Encoding, run: &[u8], previous: char) -> Vec<usi
         let mut before = [previous; 3];
         for at in part.clone() {
             let ch = encoding.decode_one(&run[at..]).map_or(' ', |code| code.ch);
-            warm_up(before[0], ch);
-            warm_up(before[1], ch);
+            bytes_read(before[0], ch).into_iter().for_each(prefetch);
+            bytes_read(before[1], ch).into_iter().for_each(prefetch);
             before = [before[1], before[2], ch];
         }
         return strays_in(part, previous);

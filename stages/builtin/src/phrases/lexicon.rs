@@ -9,8 +9,8 @@ use std::borrow::Cow;
 pub const NOT_A_CHAR: u32 = 0x11_0000;
 /// In `singles`: the character's value is in a record.
 pub const IN_RECORD: u32 = 1;
-/// This many codes can be read from any key or value.
-pub const SLACK: usize = 8;
+/// This many codes can be read from the start of any value in a record.
+const SLACK: usize = 8;
 
 pub struct Lexicon {
     /// For each character of the BMP, half a word: the character that it becomes, [`IN_RECORD`], or 0 for none. The last

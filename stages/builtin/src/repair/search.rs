@@ -137,7 +137,7 @@ impl Search {
         if mistake.written != Encoding::UTF_8 || chars.contains(&'?') {
             return None;
         }
-        let (mut pieces, mut at, mut weight, mut previous) = (Vec::new(), 1, 0, ' ');
+        let (mut pieces, mut at, mut weight, mut previous) = (Vec::with_capacity(chars.len()), 1, 0, ' ');
         while let Some(ascii) = chars[at..].iter().position(|ch| !ch.is_ascii()) {
             at += ascii;
             if offsets[at] > uncut {
@@ -156,7 +156,6 @@ impl Search {
                     _ => {}
                 }
             }
-            pieces.reserve(if pieces.is_empty() { chars.len() - at } else { 0 });
             pieces.extend(atom.placed(offsets[at]..offsets[at + atom.len]));
             at += atom.len;
         }
