@@ -60,6 +60,10 @@ impl NamedStage {
         self.stage.hint(ch)
     }
 
+    pub fn skips_japanese(&self) -> bool {
+        self.stage.skips_japanese()
+    }
+
     /// `None` if the stage panicked.
     pub fn trigger_pairs(&self) -> Option<&[[char; 2]]> {
         self.pairs.get_or_init(|| catch_panic(|| self.stage.trigger_pairs()).ok()).as_deref()
@@ -196,6 +200,10 @@ impl Plan {
     /// The parts of [`line_kernel`](Self::line_kernel) before and after one stage, for lines that trigger only that.
     #[inline]
     pub fn kernels_around(&self, index: usize, source: Encoding, len: usize) -> Option<(&Kernel, &Kernel)> {
+        // An ASCII line among Japanese ones is not Japanese, which a kernel over text could not tell.
+        if source.is_japanese() && self.stages.iter().any(NamedStage::skips_japanese) {
+            return None;
+        }
         // These are asked for only in a large input, where one for whole lines has paid already.
         let worth = worth_of(len).max(RECORDS_TO_PAY / 100);
         let (stage, stages) = (&self.stages[index], index + 1..self.stages.len());

@@ -171,6 +171,10 @@ fn stages(plan: &Plan, line: &[u8], reading: &Reading) -> String {
     };
     let mut rows = vec![vec!["decode".into(), show(&text, &cx)]];
     for stage in &plan.stages {
+        if record.chain.skips(stage) {
+            rows.push(vec![stage.name.clone(), "(not for Japanese)".into()]);
+            continue;
+        }
         let mut changed = String::new();
         rows.push(match stage.apply(&text, &mut changed, &mut cx) {
             Ok(crate::Outcome::Unchanged) => vec![stage.name.clone(), "(no change)".into()],

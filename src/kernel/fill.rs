@@ -163,6 +163,11 @@ impl Kernel {
         for (position, (stage, filters)) in
             plan.stages[self.route.stages.clone()].iter().zip(&self.pairs.filters).enumerate()
         {
+            // ASCII may stand in a Japanese line or in a line of its own, so it must come out alike with the stage.
+            let is_skipped = self.route.source.is_japanese() && stage.skips_japanese();
+            if is_skipped && !code.is_ascii() {
+                continue;
+            }
             let filters = filters.as_ref()?;
             if !filters.is_empty() {
                 // This fails for empty text too: a dropped character lets its neighbours pair up.
@@ -172,6 +177,9 @@ impl Kernel {
                 return Some(Entry::triggering(position));
             }
             if stage.apply(text, spare, &mut cx).ok()? == Outcome::Changed {
+                if is_skipped {
+                    return None;
+                }
                 std::mem::swap(text, spare);
                 changed |= 1 << position.min(TRACKED_STAGES - 1);
             }

@@ -25,6 +25,7 @@ pub const STAGES: &[&str] = &[
     "'simplify'",
     "'simplify', profile = 'tw2sp'",
     "'simplify', phrases = false, japanese = 'convert'",
+    "'simplify', entries = { B = '乙', aB = '丙' }",
     "'traditionalize', profile = 's2tw'",
     "'traditionalize', profile = 's2twp'",
     "'entity-escape'",

@@ -1,7 +1,7 @@
 //! Running the text stages over one piece of text.
 
 use crate::kernel::{Progress, TRACKED_STAGES};
-use crate::plan::Plan;
+use crate::plan::{NamedStage, Plan};
 use hanpipe_stage::{Context, Event, Outcome, Reject};
 use std::ops::Range;
 
@@ -19,6 +19,8 @@ pub struct Chain {
     pub cx: Context,
     /// A bit for each stage that has changed the record.
     pub changed: u64,
+    /// Whether a line of the record was decoded from a Japanese encoding.
+    pub is_japanese: bool,
     counts_changes: bool,
     current: String,
     spare: String,
@@ -28,12 +30,20 @@ impl Chain {
     #[inline]
     pub fn start(&mut self, counts_changes: bool) {
         (self.cx, self.changed, self.counts_changes) = (Context::default(), 0, counts_changes);
+        self.is_japanese = false;
+    }
+
+    /// Whether `stage` is not for this record.
+    #[inline]
+    pub fn skips(&self, stage: &NamedStage) -> bool {
+        self.is_japanese && stage.skips_japanese()
     }
 
     /// Whether one kernel may stand for all stages.
     #[inline]
     pub fn can_fuse(&self, plan: &Plan) -> bool {
-        !self.counts_changes || plan.stages.len() <= TRACKED_STAGES
+        let can_count = !self.counts_changes || plan.stages.len() <= TRACKED_STAGES;
+        can_count && !plan.stages.iter().any(|stage| self.skips(stage))
     }
 
     /// Takes in what a kernel did for the stages from `first` on.
@@ -60,6 +70,9 @@ impl Chain {
     pub fn run_one_by_one<'p>(&mut self, plan: &'p Plan, original: &str) -> Result<Changed<'_>, Refusal<'p>> {
         let mut is_changed = false;
         for (index, stage) in plan.stages.iter().enumerate() {
+            if self.skips(stage) {
+                continue;
+            }
             let text = if is_changed { &self.current } else { original };
             self.spare.clear();
             let kernel =

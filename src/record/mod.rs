@@ -54,6 +54,7 @@ impl Record {
         line: Range<usize>,
         reading: &Reading,
     ) -> Result<(), Refusal<'p>> {
+        self.chain.is_japanese |= reading.encoding().is_japanese();
         if let Reading::Whole(encoding) = *reading
             && plan
                 .decode_kernel(encoding)

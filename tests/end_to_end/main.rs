@@ -1,6 +1,7 @@
 //! Tests of the `hanpipe` binary, as people use it. They are one crate so that they link once.
 #![cfg(all(unix, feature = "cli"))]
 
+mod chinese;
 mod commands;
 mod detection;
 mod faults;

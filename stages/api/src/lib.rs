@@ -50,6 +50,13 @@ pub trait Stage: Send + Sync {
     fn trigger_pairs(&self) -> Vec<[char; 2]> {
         Vec::new()
     }
+
+    /// Whether the pipeline should pass this stage by in a record that was decoded from a Japanese encoding.
+    ///
+    /// The plugin interface does not carry this, so a plugin sees every record.
+    fn skips_japanese(&self) -> bool {
+        false
+    }
 }
 
 /// What a stage needs in order to process a character.

@@ -17,7 +17,7 @@ Your own entries win over the built-in ones, and are not converted again.
 | `profile` | `t2s` | `t2s`; `tw2s` and `hk2s` know the variants of Taiwan and Hong Kong; `tw2sp` and `hk2sp` also change their terms (軟體 to 软件). |
 | `phrases` | `true` | `false` uses the plain character table, which turns 乾隆 into 干隆. |
 | `rare` | `false` | Adds conversions to characters that most fonts lack. |
-| `japanese` | `keep` | `keep` or `convert` text in which a fifth or more of the CJK letters are kana. |
+| `japanese` | `keep` | `keep` or `convert` a record that was decoded from a Japanese encoding, and text in which a fifth or more of the CJK letters are kana. |
 | `dictionary` | none | A list of UTF-8 files in OpenCC's format: on each line a key, a tab, and candidates with spaces between, of which the first is used. |
 | `entries` | none | A table of your own, such as `{ \"乾豐\" = \"乾丰\" }`. It wins over the files. |"
     #[serde(default)]

@@ -98,6 +98,12 @@ impl Encoding {
         matches!(self.family(), Family::Utf8 | Family::Wide)
     }
 
+    /// Whether this is Shift_JIS, EUC-JP or ISO-2022-JP.
+    #[inline]
+    pub fn is_japanese(self) -> bool {
+        matches!(self.family(), Family::ShiftJis | Family::EucJp | Family::Iso2022Jp)
+    }
+
     /// Whether the label itself asks for a byte order mark, as it does of iconv and Python.
     pub fn implies_bom(self) -> bool {
         matches!(self, Self::UTF_8_SIG | Self::UTF_16 | Self::UTF_32)

@@ -142,6 +142,10 @@ impl Stage for Converter {
         let built_in = if self.phrases { &self.steps[..] } else { &[] };
         triggers::pairs(self.user.as_ref(), built_in)
     }
+
+    fn skips_japanese(&self) -> bool {
+        self.japanese == Japanese::Keep
+    }
 }
 
 #[cfg(test)]
