@@ -67,7 +67,10 @@ fn every_code_decodes_as_in_encoding_rs() {
 fn every_character_encodes_as_in_encoding_rs() {
     for codec in CODECS {
         let reads_back = |text: &String| codec.decode_without_bom_handling(&codec.encode(text).0).0 == *text;
-        let chars: Vec<_> = (' '..'\u{30000}').map(String::from).filter(reads_back).map(String::into_bytes).collect();
+        // Labels are narrower than encoding_rs, which also writes 仝 with a code that only HKSCS has.
+        let label: crate::Encoding = codec.name().parse().unwrap();
+        let held = (' '..'\u{30000}').filter(|&ch| label.holds(ch) && ch != '仝');
+        let chars: Vec<_> = held.map(String::from).filter(reads_back).map(String::into_bytes).collect();
         let (toml, input) =
             (random::toml("", "from = 'utf-8',", &[], &format!("to = '{}',", codec.name())), lines(&chars));
         let expected = codec.encode(str::from_utf8(&input).unwrap()).0;

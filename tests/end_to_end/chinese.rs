@@ -19,6 +19,7 @@ fn a_line_from_a_japanese_encoding_is_japanese() {
         let converting = format!("{decode}, {{ type = 'simplify', japanese = 'convert' }}");
         assert_eq!(run(&converting, &input), "长泽东马\n".repeat(count));
     }
-    let mixed = [encoded("shift_jis", "東京都千代田区霞関三丁目\n"), encoded("big5", "東京的時間已經設定完成\n")].concat();
+    let mixed =
+        [encoded("shift_jis", "東京都千代田区霞関三丁目\n"), encoded("big5", "東京的時間已經設定完成\n")].concat();
     assert_eq!(run("{ type = 'simplify' }", mixed), "東京都千代田区霞関三丁目\n东京的时间已经设定完成\n");
 }

@@ -7,9 +7,11 @@ use hanpipe_stage::{Context, Event, Reject};
 manual! {
 "Turns bytes into text.
 
-GB2312 and GBK are read as GB18030, Big5 with HKSCS, and Latin-1 as windows-1252. A BOM at the start
-of any line is dropped, and CESU-8 pairs are joined. In double-byte text that does not decode, the
-half character is found and the rest is realigned; text that decodes is never realigned.
+GB2312 and GBK are read as GB18030, Big5 with HKSCS, EUC-KR with all Hangul syllables, and Latin-1 as
+windows-1252. A BOM at the start of any line is dropped, and CESU-8 pairs are joined. In double-byte
+text that does not decode, the half character is found and the rest is realigned; text that decodes
+is never realigned. A user-defined code is a private-use character, as in Windows; under `big5` and
+`euc-kr`, unlike `cp950` and `cp949`, it is two bytes that do not decode.
 
 | Option | Default | Meaning |
 |---|---|---|

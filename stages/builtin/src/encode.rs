@@ -7,9 +7,18 @@ use hanpipe_stage::{Context, Event, Reject};
 manual! {
 "Turns text into bytes. Without this stage the output is UTF-8.
 
-A character that would read back as another (¥ in Shift_JIS) is unmappable. `gb2312`, `ascii` and
-`latin1` mean exactly those sets. Otherwise the bytes are those of the WHATWG standard: € is 80 in
-GBK, and HKSCS codes below A140 are unmappable in Big5.
+A character that would read back as another (¥ in Shift_JIS) is unmappable. A label means what
+iconv and Python take it to mean:
+
+| Label | Writes |
+|---|---|
+| `gb2312`, `euc-kr`, `ascii`, `latin1`, `iso-8859-9`, `iso-8859-11`, `tis-620` | Exactly that set. |
+| `gbk` | GBK without what GB18030 added, such as FE50-FEA0. € is 80. |
+| `big5` | Big5 with € and F9D6-F9FD, without C6A1-C8FE or HKSCS. |
+| `big5-hkscs` | Big5 and HKSCS, without € and eleven signs that its readers take for others. |
+| `cp936`, `cp950` | `gbk` and `big5` with the user-defined characters of Windows, but for codes that HKSCS has taken. |
+| `cp949` | `euc-kr` with all Hangul syllables and the user-defined characters. |
+| any other | The bytes of the WHATWG standard, or of the DOS code page. |
 
 | Option | Default | Meaning |
 |---|---|---|

@@ -92,7 +92,7 @@ impl Escaper {
     /// € is Windows' addition to GBK, and the GBK readers of Java and Python refuse its byte.
     #[inline]
     fn lacks(&self, ch: char) -> bool {
-        !self.charset.holds(ch) || (ch == '€' && self.charset == Encoding::GBK)
+        !self.charset.holds(ch) || (ch == '€' && matches!(self.charset, Encoding::GBK | Encoding::CP936))
     }
 
     fn is_reference(&self, input: &[u8]) -> bool {

@@ -80,7 +80,7 @@ impl Entry {
 /// The codec of an entry that encoding_rs does not have.
 const OURS: &rs::Encoding = rs::REPLACEMENT;
 
-pub const CATALOG: [Entry; 46] = [
+pub const CATALOG: [Entry; 55] = [
     entry("utf-8", Family::Utf8, rs::UTF_8),
     entry("gb18030", Family::Gb, rs::GB18030).detected(0, 0.0),
     entry("big5", Family::Big5, rs::BIG5).detected(3, 0.5),
@@ -109,10 +109,18 @@ pub const CATALOG: [Entry; 46] = [
     page("windows-874", rs::WINDOWS_874).detected(15, 5.0),
     entry("gbk", Family::Gb, rs::GBK),
     entry("gb2312", Family::Gb, rs::GBK),
+    entry("cp936", Family::Gb, rs::GBK),
+    entry("cp950", Family::Big5, rs::BIG5),
+    entry("big5-hkscs", Family::Big5, rs::BIG5),
+    entry("cp949", Family::EucKr, rs::EUC_KR),
     entry("iso-2022-jp", Family::Iso2022Jp, rs::ISO_2022_JP),
     page("ascii", OURS),
     page("latin1", rs::WINDOWS_1252),
+    page("iso-8859-9", rs::WINDOWS_1254),
+    page("iso-8859-11", rs::WINDOWS_874),
+    page("tis-620", rs::WINDOWS_874),
     page("cp437", OURS),
+    page("cp850", OURS),
     page("macintosh", rs::MACINTOSH),
     page("x-mac-cyrillic", rs::X_MAC_CYRILLIC),
     page("iso-8859-3", rs::ISO_8859_3),
@@ -120,6 +128,7 @@ pub const CATALOG: [Entry; 46] = [
     page("iso-8859-10", rs::ISO_8859_10),
     page("iso-8859-14", rs::ISO_8859_14),
     page("iso-8859-16", rs::ISO_8859_16),
+    page("x-user-defined", rs::X_USER_DEFINED),
     entry("utf-8-sig", Family::Utf8, rs::UTF_8),
     entry("utf-16", Family::Wide, OURS),
     entry("utf-16le", Family::Wide, rs::UTF_16LE),

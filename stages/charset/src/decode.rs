@@ -9,10 +9,6 @@ use std::sync::OnceLock;
 /// For each double-byte family and each pair from 80 00 up, its BMP character or 0.
 static CODES: &[u8; DOUBLE_BYTE.len() << 16] = include_bytes!(concat!(env!("OUT_DIR"), "/codes.bin"));
 
-/// The upper half of code page 437, which encoding_rs does not have.
-const CP437: &str = "ÇüéâäàåçêëèïîìÄÅÉæÆôöòûùÿÖÜ¢£¥₧ƒáíóúñÑªº¿⌐¬½¼¡«»░▒▓│┤╡╢╖╕╣║╗╝╜╛┐\
-                     └┴┬├─┼╞╟╚╔╩╦╠═╬╧╨╤╥╙╘╒╓╫╪┘┌█▄▌▐▀αßΓπΣσµτΦΘΩδ∞φε∩≡±≥≤⌠⌡÷≈°∙·√ⁿ²■\u{a0}";
-
 /// Takes bytes that do not decode, and the text so far, to which it may add something in their place.
 pub type OnInvalid<'a> = dyn FnMut(&[u8], &mut String) + 'a;
 
@@ -61,11 +57,19 @@ impl Encoding {
                 let pair = u16::from_be_bytes([lead, bytes.get(1).copied().unwrap_or(0)]);
                 let index = (family as usize) << 15 | usize::from(pair - 0x8000);
                 match u16::from_le_bytes(CODES.as_chunks().0[index]) {
-                    0 => decode_unusual(family, bytes),
+                    0 => decode_unusual(family, bytes).or_else(|| self.decode_user_defined(bytes)),
                     code => Some(Code::new(char::from_u32(code.into())?, 2)),
                 }
             }
         }
+    }
+
+    #[inline(never)]
+    fn decode_user_defined(self, bytes: &[u8]) -> Option<Code> {
+        if self != self.with_user_defined() {
+            return None;
+        }
+        Some(Code::new(self.user_defined(*bytes.first_chunk()?)?, 2))
     }
 
     /// What the bytes from 80 up stand for in a single-byte encoding.
@@ -76,7 +80,8 @@ impl Encoding {
             let bytes: Vec<u8> = (0x80..=0xFF).collect();
             let text = match self {
                 Self::ASCII => "".into(),
-                Self::CP437 => CP437.into(),
+                Self::CP437 => yore::code_pages::CP437.decode(&bytes),
+                Self::CP850 => yore::code_pages::CP850.decode(&bytes),
                 _ => self.entry().codec.decode_without_bom_handling(&bytes).0,
             };
             let mut chars = text.chars();
@@ -87,7 +92,8 @@ impl Encoding {
     /// Appends the text of `line`.
     ///
     /// UTF-8 includes CESU-8 pairs. In a double-byte encoding, a run of bytes that does not decode
-    /// is realigned around its half characters; a run that decodes never is.
+    /// is realigned around its half characters; a run that decodes never is. A user-defined code is one
+    /// character, or one error under a label that has no character for it.
     pub fn decode(self, line: &[u8], out: &mut String, invalid: &mut OnInvalid) {
         match self.family() {
             Family::Iso2022Jp => iso2022::decode(line, out, invalid),
@@ -143,10 +149,15 @@ impl Encoding {
         }
     }
 
-    /// How many bytes make one error, where `bytes` do not start with a code: all of a cut UTF-8 character.
+    /// How many bytes make one error, where `bytes` do not start with a code: all of a cut UTF-8 character, or of
+    /// a user-defined code.
     pub(crate) fn invalid_len(self, bytes: &[u8]) -> usize {
         let cut = || bytes[..bytes.len().min(4)].utf8_chunks().next().map_or(1, |chunk| chunk.invalid().len());
-        if self.family() == Family::Utf8 { cut() } else { 1 }
+        if self.family() == Family::Utf8 {
+            cut()
+        } else {
+            self.with_user_defined().decode_one(bytes).map_or(1, |code| code.len)
+        }
     }
 
     fn decode_by_run(self, line: &[u8], out: &mut String, invalid: &mut OnInvalid) {
@@ -158,16 +169,26 @@ impl Encoding {
             if self.decode_valid(&line[run.clone()], out) < run.len() {
                 out.truncate(start);
                 let previous = line[..run.start].last().map_or('\n', |&byte| byte.into());
-                for stray in realign(self, &line[run.clone()], previous) {
-                    self.decode_valid(&line[done..run.start + stray], out);
+                for stray in self.half_characters(&line[run.clone()], previous) {
+                    self.decode_aligned(&line[done..run.start + stray], out, invalid);
                     invalid(&line[run.start + stray..][..1], out);
                     done = run.start + stray + 1;
                 }
-                self.decode_valid(&line[done..run.end], out);
+                self.decode_aligned(&line[done..run.end], out, invalid);
             }
             done = run.end;
         }
         self.decode_valid(&line[done..], out);
+    }
+
+    /// The positions of the half characters in a run that does not decode.
+    fn half_characters(self, run: &[u8], previous: char) -> Vec<usize> {
+        let whole = self.with_user_defined();
+        let mut at = 0;
+        while let Some(code) = whole.decode_one(&run[at..]) {
+            at += code.len;
+        }
+        if at == run.len() { Vec::new() } else { realign(whole, run, previous) }
     }
 
     /// A scorer that expects the languages that this encoding is used for.
@@ -231,7 +252,14 @@ mod tests {
 
     #[test]
     fn every_short_sequence_decodes_as_in_encoding_rs() {
-        let ours = [Encoding::ASCII, Encoding::CP437, Encoding::ISO_2022_JP];
+        let ours = [
+            Encoding::ASCII,
+            Encoding::CP437,
+            Encoding::CP850,
+            Encoding::CP949,
+            Encoding::CP950,
+            Encoding::ISO_2022_JP,
+        ];
         for encoding in Encoding::all().filter(|known| known.family() != Family::Wide && !ours.contains(known)) {
             let tails: &[&[u8]] = if encoding.family() == Family::SingleByte {
                 &[b""]
@@ -292,7 +320,18 @@ mod tests {
     }
 
     #[test]
-    fn code_page_437_is_whole() {
+    fn a_user_defined_code_is_one_character_or_one_error() {
+        let big5 = b"\xa8\x74\xb2\xce\x84\xb4\xbf\xf9\xbb\x7e\x9d\xef";
+        assert_eq!(decoded(Encoding::CP950, big5), "系統\u{f0e1}錯誤嘅");
+        assert_eq!(decoded(Encoding::BIG5, big5), r"系統<\x84\xb4>錯誤嘅");
+        let korean = b"\xbc\xad\xc9\xa1\xb9\xf6";
+        assert_eq!(decoded(Encoding::CP949, korean), "서\u{e000}버");
+        assert_eq!(decoded(Encoding::EUC_KR, korean), r"서<\xc9\xa1>버");
+    }
+
+    #[test]
+    fn the_dos_pages_are_whole() {
+        assert_eq!(decoded(Encoding::CP850, b"\x80\x9b\xd5\xff"), "Çøı\u{a0}");
         assert_eq!(decoded(Encoding::CP437, b"\x80\xc4\xe1\xff"), "Ç─ß\u{a0}");
     }
 }

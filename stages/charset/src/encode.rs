@@ -54,10 +54,11 @@ impl Encoding {
         }
         if let Some(codes) = SHORT_CODES.as_chunks::<{ 2 << 16 }>().0.get(self.family() as usize)
             && let Some(&[first, second]) = codes.as_chunks().0.get(ch as usize)
-            && self != Self::GB2312
-            && (self != Self::GB18030 || second != 0)
+            && first != 0
+            && let code = Bytes([first, second, 0, 0])
+            && self.has_code(&code, ch)
         {
-            return (first != 0).then_some(Bytes([first, second, 0, 0]));
+            return Some(code);
         }
         let cache = CACHES[self.index()].get_or_init(|| bytemuck::zeroed_slice_box(0x20000));
         let Some(slot) = cache.get(ch as usize) else { return self.look_up(ch) };
@@ -80,23 +81,37 @@ impl Encoding {
 
     #[inline(never)]
     fn look_up(self, ch: char) -> Option<Bytes> {
-        if self == Self::LATIN_1 {
-            return Some(Bytes::new(&[u8::try_from(ch).ok()?]));
+        match self.family() {
+            Family::SingleByte => self.single_byte(ch).map(|byte| Bytes::new(&[byte])),
+            Family::Iso2022Jp => {
+                let text = ch.to_string();
+                let codec = self.entry().codec;
+                let reads_back = codec.decode_without_bom_handling(&codec.encode(&text).0).0 == text;
+                reads_back.then(|| Bytes::new(text.as_bytes()))
+            }
+            _ => self.usual_code(ch).or_else(|| self.other_code(ch).map(|code| Bytes::new(&code))),
         }
-        if self.family() == Family::SingleByte {
-            let position = self.upper_half().iter().position(|&known| known == Some(ch))?;
-            return Some(Bytes::new(&[0x80 + position as u8]));
+    }
+
+    fn single_byte(self, ch: char) -> Option<u8> {
+        if self.has_c1_controls() && ch.is_control() {
+            return u8::try_from(ch).ok();
         }
-        let (mut utf8, mut buffer) = ([0; 4], [0; 16]);
-        let text = &*ch.encode_utf8(&mut utf8);
-        let codec = self.entry().codec;
-        let (result, _, len) = codec.new_encoder().encode_from_utf8_without_replacement(text, &mut buffer, true);
-        let code = (result == EncoderResult::InputEmpty).then_some(&buffer[..len])?;
-        if self == Self::ISO_2022_JP {
-            return (codec.decode_without_bom_handling(code).0 == text).then(|| Bytes::new(text.as_bytes()));
-        }
-        let reads_back = self.decode_one(code)?.ch == ch;
-        (reads_back && (self != Self::GB2312 || is_in_gb2312(code))).then(|| Bytes::new(code))
+        let byte = 0x80 + self.upper_half().iter().position(|&known| known == Some(ch))? as u8;
+        let is_control = self.has_c1_controls() && byte < 0xA0;
+        (!is_control && self.has_code(&[byte], ch)).then_some(byte)
+    }
+
+    /// The code that encoding_rs writes, if this label has it and it reads back the same.
+    fn usual_code(self, ch: char) -> Option<Bytes> {
+        let mut buffer = [0; 16];
+        let mut encoder = self.entry().codec.new_encoder();
+        let (result, _, len) =
+            encoder.encode_from_utf8_without_replacement(ch.encode_utf8(&mut [0; 4]), &mut buffer, true);
+        let code = &buffer[..len];
+        let is_right =
+            result == EncoderResult::InputEmpty && self.decode_one(code)?.ch == ch && self.has_code(code, ch);
+        is_right.then(|| Bytes::new(code))
     }
 
     /// Appends `text` up to the first character that the encoding lacks, and returns its position.
@@ -148,30 +163,17 @@ impl Encoding {
     }
 }
 
-/// Whether a GBK code was in GB2312 already.
-fn is_in_gb2312(code: &[u8]) -> bool {
-    matches!(
-        code,
-        [0xA1 | 0xA3 | 0xB0..=0xD6 | 0xD8..=0xF7, 0xA1..=0xFE]
-            | [0xA2, 0xB1..=0xE2 | 0xE5..=0xEE | 0xF1..=0xFC]
-            | [0xA4, 0xA1..=0xF3]
-            | [0xA5, 0xA1..=0xF6]
-            | [0xA6, 0xA1..=0xB8 | 0xC1..=0xD8]
-            | [0xA7, 0xA1..=0xC1 | 0xD1..=0xF1]
-            | [0xA8, 0xA1..=0xBA | 0xC5..=0xE9]
-            | [0xA9, 0xA4..=0xEF]
-            | [0xD7, 0xA1..=0xF9]
-    )
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn whatever_is_written_reads_back_the_same() {
-        for encoding in Encoding::all().filter(|&known| known.family() != Family::Wide && known != Encoding::LATIN_1) {
-            for ch in ('\0'..='\u{ffff}').chain(['😀', '𠮷']) {
+        for encoding in Encoding::all().filter(|&known| known.family() != Family::Wide) {
+            for ch in ('\0'..='\u{ffff}').chain(['😀', '𠮷', '𨋢']) {
+                if encoding.has_c1_controls() && ch.is_control() {
+                    continue;
+                }
                 let Some(bytes) = encoding.encode_one(ch) else { continue };
                 let (mut finished, mut text) = (Vec::new(), String::new());
                 encoding.finish(&bytes, &mut finished);
@@ -188,5 +190,36 @@ mod tests {
         assert_eq!([Encoding::GB2312, Encoding::LATIN_1, Encoding::ASCII].map(count), [7445, 128, 0]);
         assert!(!Encoding::LATIN_1.holds('€') && !Encoding::SHIFT_JIS.holds('¥'));
         assert_eq!(Encoding::GBK.encode_one('€').as_deref(), Some(&[0x80][..]));
+    }
+
+    #[test]
+    fn a_label_writes_what_other_programs_read_under_it() {
+        for (encoding, ch, code) in [
+            (Encoding::GBK, '䜣', &b""[..]),
+            (Encoding::CP936, '䶮', b""),
+            (Encoding::GB18030, '䶮', b"\xfe\x9f"),
+            (Encoding::GBK, '\u{e000}', b""),
+            (Encoding::CP936, '\u{e000}', b"\xaa\xa1"),
+            (Encoding::BIG5, '①', b""),
+            (Encoding::BIG5, '堃', b""),
+            (Encoding::BIG5, '仝', b"\xc9\x69"),
+            (Encoding::BIG5, '裏', b"\xf9\xd8"),
+            (Encoding::BIG5, '\u{f0e1}', b""),
+            (Encoding::CP950, '\u{f0e1}', b"\x84\xb4"),
+            (Encoding::BIG5_HKSCS, '①', b"\xc6\xa1"),
+            (Encoding::BIG5_HKSCS, '嘅', b"\x9d\xef"),
+            (Encoding::BIG5_HKSCS, '𨋢', b"\x9d\xf2"),
+            (Encoding::BIG5_HKSCS, '€', b""),
+            (Encoding::EUC_KR, '똠', b""),
+            (Encoding::CP949, '똠', b"\x8c\x63"),
+            (Encoding::CP949, '\u{e000}', b"\xc9\xa1"),
+            (Encoding::ISO_8859_9, '€', b""),
+            (Encoding::ISO_8859_9, 'ğ', b"\xf0"),
+            (Encoding::ISO_8859_9, '\u{85}', b"\x85"),
+            (Encoding::TIS_620, '…', b""),
+            (Encoding::CP850, 'ø', b"\x9b"),
+        ] {
+            assert_eq!(encoding.encode_one(ch).as_deref().unwrap_or_default(), code, "{encoding} {ch}");
+        }
     }
 }
