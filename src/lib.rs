@@ -25,24 +25,29 @@
 #[cfg(feature = "cli")]
 pub mod cli;
 mod engine;
-mod error;
+mod fast;
 mod files;
+mod format;
 mod kernel;
+mod message;
 mod pipeline;
 mod plan;
 #[cfg(test)]
 mod properties;
 mod record;
 mod report;
+#[cfg(feature = "testing")]
+pub mod testing;
 
 pub use engine::Control;
-pub use error::{Error, PipelineError, Place, RecordError};
 pub use files::Job;
 pub use pipeline::{Builder, Pipeline, PipelineSource, Processor, Reader, TestFailure, preset_names};
-pub use record::{Field, Format, InputSettings};
-pub use report::{Changes, Count, DamageLimit, InputReport, Report};
+pub use plan::{Field, Format, InputSettings};
+pub use report::{
+    Changes, Count, DamageLimit, Encodings, Error, InputReport, PipelineError, Place, RecordError, Report,
+};
 
 pub use hanpipe_builtin as stages;
 pub use hanpipe_builtin::Registry;
-pub use hanpipe_charset::{Detector, Encoding};
+pub use hanpipe_charset::{Detector, Encoding, Guess, Reading};
 pub use hanpipe_stage::{Build, Context, Editor, Event, Hint, Outcome, Reject, Setup, Stage};

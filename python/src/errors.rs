@@ -16,7 +16,7 @@ pub fn exception(py: Python, error: &hanpipe::Error) -> PyErr {
         hanpipe::Error::Pipeline(_) => PipelineError::new_err(message),
         hanpipe::Error::Usage(_) => PyValueError::new_err(message),
         hanpipe::Error::Record(record) | hanpipe::Error::Rejected(record) => {
-            let hanpipe::RecordError { input, line, stage, reason } = record.clone();
+            let hanpipe::RecordError { input, line, stage, reason, .. } = record.clone();
             RecordError::new_err((message, input, line, stage, reason))
         }
         hanpipe::Error::Io { source, .. } => match (inner_error(source), source.raw_os_error()) {

@@ -3,9 +3,9 @@
 use super::args::DetectArgs;
 use super::summary::{counted, events};
 use super::{lines, print, stdout_failure};
-use crate::engine::{self, Lane, Settings};
-use crate::error::Printable;
-use crate::files::{Found, WriterSink, find, thread_count};
+use crate::engine::{self, Settings, Task, WriterSink};
+use crate::files::{Found, find, thread_count};
+use crate::message::Printable;
 use crate::{Control, Error, Format, InputReport, Pipeline, Report};
 use indicatif::HumanCount;
 use serde_json::json;
@@ -22,12 +22,9 @@ pub fn detect(args: &DetectArgs) -> Result<(), Error> {
 fn shares(pipeline: &Pipeline, found: Vec<Found>, as_json: bool) -> Result<Report, Error> {
     let control = Control::default();
     let settings = Settings::new(thread_count(None), &control);
-    let lane = |found: Found| {
-        let (inputs, sink) =
-            (vec![found.into_input(Format::Lines, &control)], Box::new(WriterSink(io::sink(), "nowhere")));
-        Lane { inputs, sink, compression: None, is_always_made: false }
-    };
-    let report = engine::run(&pipeline.plan, found.into_iter().map(lane).collect(), &settings)?;
+    let task =
+        |found: Found| Task::simple(found.into_input(Format::Lines, &control), WriterSink(io::sink(), "nowhere"));
+    let report = engine::run(&pipeline.kernels, found.into_iter().map(task), &settings)?;
     if as_json {
         print(format_args!("{:#}\n", json!({ "inputs": report.inputs.iter().map(to_json).collect::<Vec<_>>() })))?;
     } else {

@@ -4,11 +4,12 @@ use super::args::ExplainArgs;
 use super::lines::{self, shown};
 use super::print;
 use super::summary::counted;
-use crate::error::{Printable, name_of};
 use crate::files::find;
+use crate::format::split_line_end;
+use crate::message::{Printable, name_of};
 use crate::pipeline::{as_input, parse_hex};
 use crate::plan::Plan;
-use crate::record::{Record, split_line_end};
+use crate::record::{Record, Reference, ValueInput};
 use crate::{Encoding, Error, Pipeline};
 use hanpipe_builtin::repair::{self, Ruin};
 use hanpipe_charset::{Family, Guess, Reading, utf16_32};
@@ -160,10 +161,11 @@ fn ruin(ruin: &Ruin) -> String {
 fn stages(plan: &Plan, line: &[u8], reading: &Reading) -> String {
     let mut record = Record::default();
     let failure = |stage: &str, reason: &str| vec![stage.to_owned(), format!("refused: {}", Printable(reason))];
-    if let Err(refusal) = record.decode(plan, line, 0..line.len(), reading) {
-        return format!("The pipeline:\n{}", columns(&[failure(refusal.stage, refusal.reject.reason())]));
+    let mut text = String::new();
+    let mut cx = crate::Context::default();
+    if let Err(reject) = plan.decode.line(line, reading, &mut text, &mut cx) {
+        return format!("The pipeline:\n{}", columns(&[failure("decode", reject.reason())]));
     }
-    let (mut text, mut cx) = (record.text.clone(), record.chain.cx);
     let show = |text: &str, cx: &crate::Context| {
         let escaped: String =
             text.chars().map(|ch| cx.raw_byte(ch).map_or(ch.to_string(), |byte| format!("\\x{byte:02x}"))).collect();
@@ -171,7 +173,7 @@ fn stages(plan: &Plan, line: &[u8], reading: &Reading) -> String {
     };
     let mut rows = vec![vec!["decode".into(), show(&text, &cx)]];
     for stage in &plan.stages {
-        if record.chain.skips(stage) {
+        if reading.encoding().is_japanese() && stage.skips_japanese() {
             rows.push(vec![stage.name.clone(), "(not for Japanese)".into()]);
             continue;
         }
@@ -185,7 +187,7 @@ fn stages(plan: &Plan, line: &[u8], reading: &Reading) -> String {
             Err(_) => break,
         });
     }
-    match record.value(plan, None) {
+    match record.process_value(&Reference(plan), ValueInput::Bytes { bytes: line, range: 0..line.len(), reading }) {
         Ok((result, _)) => {
             let (mut encoded, mut bytes) = (Vec::new(), Vec::new());
             plan.encode.to.encode_held(result, &mut encoded);
@@ -195,7 +197,7 @@ fn stages(plan: &Plan, line: &[u8], reading: &Reading) -> String {
                 vec![format!("in {}", plan.encode.to), spaced_hex(&bytes)],
             ]);
         }
-        Err(refusal) => rows.push(failure(refusal.stage, refusal.reject.reason())),
+        Err(refusal) => rows.push(failure(&refusal.stage, refusal.reject.reason())),
     }
     if plan.stages.is_empty() && plan.encode.to == Encoding::UTF_8 {
         String::new()

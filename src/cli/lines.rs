@@ -1,8 +1,7 @@
 //! Going through an input line by line, with each line's encoding.
 
-use crate::engine::End;
+use crate::engine::{Cutter, End, Ledger, Worker};
 use crate::files::Found;
-use crate::pipeline::Blocks;
 use crate::plan::Plan;
 use crate::{Control, Encoding, Error};
 use hanpipe_charset::{Guess, Reading};
@@ -29,22 +28,32 @@ pub fn for_each(
         Err(End::Failed(error)) => return Err(error),
         Err(_) => return Ok(()),
     };
-    let (mut blocks, mut number) = (Blocks::new(reader, input.name, input.format, input.if_binary), 0);
-    while blocks.advance(plan, number)? {
-        let Some((bytes, layout, guesses)) = blocks.current() else { continue };
-        let (mut guesses, mut start) = (guesses.iter().peekable(), 0);
-        for line in bytes.split_inclusive(|&byte| byte == b'\n') {
-            let unguessed = || Guess {
-                line: 0..0,
-                reading: Reading::Whole(layout.source.unwrap_or(Encoding::ASCII)),
-                confidence: 1.0,
-            };
-            let guess = guesses.next_if(|guess| guess.line.start == start).map_or_else(unguessed, Guess::clone);
-            (number, start) = (number + 1, start + line.len());
-            if each(number, line, guess).is_break() {
-                return Ok(());
+    let mut cutter = Cutter::new(reader, input.name.clone(), input.format, input.if_binary);
+    let mut worker = Worker::default();
+    let mut ledger = Ledger::new(input.name);
+    loop {
+        let (cut, end) = cutter.cut(plan, &mut worker);
+        if let Some(cut) = cut {
+            let guesses = worker.detect(plan, &cut);
+            let mut guesses = guesses.iter().peekable();
+            let mut start = 0;
+            for line in worker.bytes().split_inclusive(|&byte| byte == b'\n') {
+                let unguessed = || Guess {
+                    line: 0..0,
+                    reading: Reading::Whole(cut.layout.source.unwrap_or(Encoding::ASCII)),
+                    confidence: 1.0,
+                };
+                let guess = guesses.next_if(|guess| guess.line.start == start).map_or_else(unguessed, Guess::clone);
+                ledger.tally.lines += 1;
+                start += line.len();
+                if each(ledger.tally.lines, line, guess).is_break() {
+                    return Ok(());
+                }
             }
         }
+        if let Some(end) = end {
+            ledger.end(plan, end);
+            return ledger.error.map_or(Ok(()), Err);
+        }
     }
-    Ok(())
 }

@@ -7,7 +7,8 @@ mod lines;
 mod run;
 mod summary;
 
-use crate::error::{Printable, name_of, suggestion};
+use crate::files::{NEEDS_OUTPUT, NEEDS_REJECTS};
+use crate::message::{Printable, name_of, suggestion};
 use crate::pipeline::preset_toml;
 use crate::{Error, Pipeline, PipelineError, PipelineSource, Registry};
 use args::Command;
@@ -74,12 +75,21 @@ fn fail(error: &Error) -> u8 {
     match error {
         Error::Failed(report) => return report.errors().map(fail).max().unwrap_or(FAILED),
         _ if error.is_closed_pipe() => return 0,
-        _ => say(format_args!("error: {error}")),
+        _ => say(format_args!("error: {error}{}", advice(error))),
     }
     match error {
         Error::Pipeline(_) | Error::Usage(_) => BAD_USAGE,
         Error::Cancelled => INTERRUPTED,
         _ => FAILED,
+    }
+}
+
+/// The library does not know the command's options, so they are named here.
+fn advice(error: &Error) -> &'static str {
+    match error {
+        Error::Usage(message) if message == NEEDS_REJECTS => ": add --rejects FILE, or `rejects` under [output]",
+        Error::Usage(message) if message == NEEDS_OUTPUT => "; add -o, or leave out --skip-existing",
+        _ => "",
     }
 }
 

@@ -1,6 +1,6 @@
 //! A report in a few lines, for people.
 
-use crate::error::Printable;
+use crate::message::Printable;
 use crate::{Event, InputReport, Report};
 use indicatif::{DecimalBytes, HumanCount};
 use std::cmp::Reverse;

@@ -1,18 +1,8 @@
 //! What the first bytes of an input say it is.
 
-use super::End;
-use crate::Error;
+use super::task::{End, IfBinary};
+use crate::report::Error;
 use hanpipe_charset::{Encoding, Family, utf16_32};
-
-/// What becomes of an input that is not text.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum IfBinary {
-    /// It was only found in a folder.
-    Skip,
-    /// It was asked for, so only a known kind of file is refused.
-    Fail,
-    Process,
-}
 
 const SAMPLE: usize = 8 << 10;
 

@@ -1,18 +1,17 @@
 //! Cutting an input into blocks of whole records.
 
 use super::compression::{Compression, Stream};
-use super::{End, IfBinary, sniff};
-use crate::plan::Plan;
-use crate::record::csv::LONGEST_QUOTE;
-use crate::record::{KEPT_CAPACITY, Layout};
-use crate::{Error, Format};
+use super::sniff;
+use super::task::{End, IfBinary};
+use crate::format::{Layout, RecordEnd};
+use crate::plan::{Format, Plan};
+use crate::record::{BLOCK, KEPT_CAPACITY, decode_sample};
+use crate::report::Error;
 use hanpipe_charset::{Encoding, Family, utf16_32};
 use std::io::{self, ErrorKind, Read};
 use std::sync::Arc;
 
-/// A block ends at the first record end from here on, so that cuts depend on the content alone.
-pub const BLOCK: usize = 256 << 10;
-/// What is read beyond that at first, in the hope that the last record ends there.
+/// What is read beyond a block's length at first, in the hope that the last record ends there.
 const SLACK: usize = 1 << 10;
 
 /// Bytes in storage that stays initialised, so that it can be read into again at no cost.
@@ -27,7 +26,7 @@ impl Buffer {
         &self.storage[..self.len]
     }
 
-    fn clear(&mut self) {
+    pub fn clear(&mut self) {
         self.len = 0;
         if self.storage.len() > KEPT_CAPACITY {
             self.storage = Vec::new();
@@ -102,17 +101,20 @@ impl<R: Read> Source<R> {
                 return not_started.err();
             }
         };
-        let (max_record, mut goal, mut whole) = (plan.input.max_record, BLOCK + SLACK, 0);
-        let lookahead = if layout.is_by_line() { 0 } else { LONGEST_QUOTE };
+        let max_record = plan.input.max_record;
+        let lookahead = layout.syntax.lookahead();
+        let mut goal = BLOCK + SLACK;
+        // The length of the whole records so far.
+        let mut whole = 0;
         let end = 'reading: loop {
             let filled = self.fill(buffer, goal);
             let bytes = buffer.bytes();
-            if whole == 0 && layout.is_by_line() && max_record >= BLOCK {
-                whole = memchr::memrchr(b'\n', &bytes[..bytes.len().min(BLOCK - 1)]).map_or(0, |feed| feed + 1);
+            if whole == 0 && lookahead == 0 && max_record >= BLOCK {
+                whole = hanpipe_vector::whole_lines_len(&bytes[..bytes.len().min(BLOCK - 1)]);
             }
             while whole < bytes.len().min(BLOCK) {
-                match layout.record_end(bytes, whole, filled != Filled::ToTheEnd) {
-                    Some((end, _))
+                match layout.syntax.record_end(bytes, whole, filled != Filled::ToTheEnd) {
+                    Some(RecordEnd { end, .. })
                         if bytes[whole..end].strip_suffix(b"\n").map_or(end - whole, <[u8]>::len) <= max_record =>
                     {
                         whole = end
@@ -126,8 +128,9 @@ impl<R: Read> Source<R> {
                 _ if whole >= BLOCK => break None,
                 Filled::ForNow => break self.failed(),
                 _ => {
-                    goal =
-                        (goal + (goal - whole).max(4 * SLACK)).min((whole + lookahead + 1).saturating_add(max_record))
+                    // Each round searches the record anew, so the steps must grow with it.
+                    let step = ((goal - whole) / 4).max(4 * SLACK);
+                    goal = (goal + step).min((whole + lookahead + 1).saturating_add(max_record));
                 }
             }
         };
@@ -161,7 +164,7 @@ impl<R: Read> Source<R> {
             self.transcode();
             if is_waiting { self.take_pending(buffer, BLOCK) } else { _ = self.fill(buffer, BLOCK) }
         }
-        match Layout::new(plan, self.format, source, buffer.bytes()) {
+        match Layout::new(plan, self.format, source, || decode_sample(plan, source, buffer.bytes())) {
             Ok(layout) => {
                 self.is_slow = is_waiting;
                 Ok(Some(self.layout.insert(layout.into()).clone()))
@@ -227,5 +230,10 @@ impl<R: Read> Source<R> {
             *used = 0;
         }
         buffer.len = cut;
+        if cut > KEPT_CAPACITY {
+            // So long a record needs all the memory that it can get.
+            buffer.storage.truncate(cut);
+            buffer.storage.shrink_to_fit();
+        }
     }
 }

@@ -1,199 +1,164 @@
-//! Putting a lane's blocks back in order, writing them, and adding up their counts.
+//! Putting a task's blocks back in order, and writing them.
 
-use super::block::Processed;
+use super::blocks::finish_output;
 use super::compression::Compression;
-use super::{End, Settings, Sink};
-use crate::files::RejectsSpool;
+use super::ledger::Ledger;
+use super::task::{End, Rejects, Settings, Sink};
 use crate::plan::Plan;
-use crate::report::Tally;
-use crate::{Error, InputReport};
+use crate::record::Processed;
+use crate::report::{Error, InputReport};
 use std::collections::BTreeMap;
 
 /// What a worker made of a block.
+#[derive(Default)]
 pub struct Piece {
+    /// Its place among those of its task.
     pub sequence: u64,
+    /// The name of its input, if it is the first of that.
+    pub starts: Option<String>,
     pub output: Vec<u8>,
     /// Whether the output ends with a line end, unless it is empty.
     pub ends_line: Option<bool>,
     pub processed: Processed,
+    /// Why its output could not be finished.
+    pub error: Option<Error>,
+    /// How its input ended, if it is the last of that.
     pub end: Option<End>,
 }
 
-/// Turns `output` into the bytes of the file: UTF-16 and the like, then compression.
-pub fn finish_output(
-    plan: &Plan,
-    compression: Option<Compression>,
-    output: &mut Vec<u8>,
-    spare: &mut Vec<u8>,
-) -> Result<(), Error> {
-    if plan.encode.to.needs_finish() {
-        spare.clear();
-        plan.encode.to.finish(output, spare);
-        std::mem::swap(output, spare);
-    }
-    if let Some(compression) = compression {
-        spare.clear();
-        compression.compress(output, spare).map_err(|error| Error::io("compress", "the output", error))?;
-        std::mem::swap(output, spare);
-    }
-    Ok(())
-}
-
-pub fn too_long(plan: &Plan, input: &str, lines_before: u64) -> Error {
-    let reason = format!(
-        "the record is longer than {} bytes; if that is right, raise `max_record` under [input]",
-        plan.input.max_record
-    );
-    Error::Input { input: format!("{input}:{}", lines_before + 1), reason }
+/// Where a task's results go.
+pub struct Destination<'a> {
+    pub sink: Box<dyn Sink + 'a>,
+    pub rejects: Option<Box<dyn Rejects + 'a>>,
+    pub compression: Option<Compression>,
+    pub is_always_made: bool,
 }
 
 pub struct Writer<'a> {
     plan: &'a Plan,
     settings: &'a Settings<'a>,
-    names: Vec<String>,
-    compression: Option<Compression>,
-    is_always_made: bool,
-    /// `None` once the lane as a whole has failed or finished.
-    sink: Option<Box<dyn Sink + 'a>>,
-    rejects: Option<RejectsSpool<'a>>,
+    input_count: usize,
+    /// `None` once the task as a whole has failed or finished.
+    destination: Option<Destination<'a>>,
     next_sequence: u64,
     early: BTreeMap<u64, Piece>,
     /// Whether what has been written ends with a line end, unless nothing has been.
     ends_line: Option<bool>,
-    /// The counts and the error of the input in hand, and the reports of those before it.
-    tally: Tally,
-    error: Option<Error>,
+    /// The input in hand, and the reports of those before it.
+    ledger: Ledger,
     reports: Vec<InputReport>,
-    /// Of the whole lane: the damaged records, and all.
-    totals: (u64, u64),
+    /// Of all inputs so far.
+    records: u64,
+    damaged_records: u64,
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(
-        plan: &'a Plan,
-        settings: &'a Settings,
-        lane: usize,
-        names: Vec<String>,
-        sink: Box<dyn Sink + 'a>,
-        compression: Option<Compression>,
-        is_always_made: bool,
-    ) -> Self {
-        let (sink, rejects) = (Some(sink), settings.rejects.map(|file| file.spool(lane)));
-        let (next_sequence, early, ends_line, tally, error, reports, totals) = Default::default();
+    pub fn new(plan: &'a Plan, settings: &'a Settings, input_count: usize, destination: Destination<'a>) -> Self {
         Self {
             plan,
             settings,
-            names,
-            compression,
-            is_always_made,
-            sink,
-            rejects,
-            next_sequence,
-            early,
-            ends_line,
-            tally,
-            error,
-            reports,
-            totals,
+            input_count,
+            destination: Some(destination),
+            next_sequence: 0,
+            early: BTreeMap::new(),
+            ends_line: None,
+            ledger: Ledger::default(),
+            reports: Vec::with_capacity(input_count),
+            records: 0,
+            damaged_records: 0,
         }
     }
 
     /// The first input of which more blocks are of any use.
     pub fn wanted_from(&self) -> usize {
-        if self.sink.is_none() { usize::MAX } else { self.reports.len() + usize::from(self.error.is_some()) }
-    }
-
-    /// The first input for which the report may name more lines with entities.
-    pub fn entity_places_from(&self) -> usize {
-        self.reports.len() + usize::from(!self.tally.wants_entity_places())
+        match self.destination {
+            Some(_) => self.reports.len() + usize::from(self.ledger.error.is_some()),
+            None => usize::MAX,
+        }
     }
 
     /// Takes a piece in any order. `recycle` gets each buffer that has been written.
     pub fn accept(&mut self, piece: Piece, mut recycle: impl FnMut(Vec<u8>)) {
         self.early.insert(piece.sequence, piece);
-        while let Some(Piece { output, ends_line, processed, end, .. }) = self.early.remove(&self.next_sequence) {
+        while let Some(piece) = self.early.remove(&self.next_sequence) {
             self.next_sequence += 1;
-            if self.error.is_none()
-                && let Err(error) = self.write(&output, ends_line, processed)
-            {
-                (self.error, self.sink) = (Some(error), None);
+            if let Some(name) = piece.starts {
+                self.ledger = Ledger::new(name);
             }
-            recycle(output);
-            if let Some(end) = end {
+            if self.ledger.error.is_none() {
+                let written = match piece.error {
+                    None => self.write(&piece.output, piece.ends_line, piece.processed),
+                    Some(error) => Err(error),
+                };
+                if let Err(error) = written {
+                    self.ledger.error = Some(error);
+                    self.destination = None;
+                }
+            }
+            recycle(piece.output);
+            if let Some(end) = piece.end {
                 self.end_input(end);
             }
         }
     }
 
-    /// A failure of just this input is noted in `self`; the error is one of the whole lane.
-    fn write(&mut self, output: &[u8], ends_line: Option<bool>, processed: Processed) -> Result<(), Error> {
-        let Some(is_direct) = self.sink.as_ref().map(|sink| sink.is_direct()) else { return Ok(()) };
-        let (name, lines_before) = (&self.names[self.reports.len()], self.tally.lines);
-        self.error = processed.failure.map(|refused| refused.into_error(name, lines_before));
-        self.tally.append(&processed.tally);
-        self.totals = (self.totals.0 + processed.tally.damaged.count, self.totals.1 + processed.tally.records);
-        if let Some(spool) = self.rejects.as_mut().filter(|_| !processed.rejected.is_empty()) {
-            spool.add(name, lines_before, &processed.rejected)?;
-            if is_direct {
-                spool.flush()?
+    /// A failure of just this input goes in its ledger; the error is one of the whole task.
+    fn write(&mut self, output: &[u8], ends_line: Option<bool>, mut processed: Processed) -> Result<(), Error> {
+        let Some(destination) = &mut self.destination else { return Ok(()) };
+        let lines_before = self.ledger.tally.lines;
+        let rejected = std::mem::take(&mut processed.rejected);
+        self.records += processed.tally.records;
+        self.damaged_records += processed.tally.damaged.count;
+        self.ledger.add(processed);
+        if !rejected.is_empty()
+            && let Some(rejects) = &mut destination.rejects
+        {
+            rejects.add(&self.ledger.name, lines_before, &rejected)?;
+            if destination.sink.is_direct() {
+                rejects.flush()?;
             }
         }
         if ends_line.is_some() {
-            match self.ends_line {
-                None => self.write_preamble()?,
-                Some(false) => self.write_own(self.plan.encode.newline.replacing(b"\n").into())?,
-                Some(true) => {}
+            let lead_in = match self.ends_line {
+                None => self.plan.encode.preamble().unwrap_or_default(),
+                // The input before did not end its last line.
+                Some(false) => self.plan.encode.newline.replacing(b"\n").into(),
+                Some(true) => Vec::new(),
+            };
+            if !lead_in.is_empty() {
+                destination.finish_and_write(self.plan, lead_in)?;
             }
+            destination.sink.write(output)?;
             self.ends_line = ends_line;
-            self.sink.as_mut().map_or(Ok(()), |sink| sink.write(output))?;
         }
         self.check_damage(false)
     }
 
-    fn check_damage(&self, is_whole: bool) -> Result<(), Error> {
-        let checked =
-            self.settings.max_damaged.map_or(Ok(()), |limit| limit.check(self.totals.0, self.totals.1, is_whole));
-        checked.map_err(|error| {
-            if let [name] = &self.names[..] {
-                Error::Input { input: name.clone(), reason: error.to_string() }
-            } else {
-                error
-            }
+    fn check_damage(&self, is_complete: bool) -> Result<(), Error> {
+        let Some(limit) = self.settings.max_damaged else { return Ok(()) };
+        limit.check(self.damaged_records, self.records, is_complete).map_err(|error| match self.input_count {
+            1 => Error::Input { input: self.ledger.name.clone(), reason: error.to_string() },
+            _ => error,
         })
     }
 
-    fn write_preamble(&mut self) -> Result<(), Error> {
-        let preamble = self.plan.encode.preamble().unwrap_or_default();
-        if preamble.is_empty() { Ok(()) } else { self.write_own(preamble) }
-    }
-
-    fn write_own(&mut self, mut bytes: Vec<u8>) -> Result<(), Error> {
-        finish_output(self.plan, self.compression, &mut bytes, &mut Vec::new())?;
-        self.sink.as_mut().map_or(Ok(()), |sink| sink.write(&bytes))
-    }
-
     fn end_input(&mut self, end: End) {
-        let name = self.names[self.reports.len()].clone();
-        let (skipped, error) = match (self.error.take(), end) {
-            (Some(error), _) | (None, End::Failed(error)) => (None, Some(error)),
-            (None, End::TooLong) => (None, Some(too_long(self.plan, &name, self.tally.lines))),
-            (None, End::Skipped(reason)) => (Some(reason), None),
-            (None, End::Done) => (None, None),
-        };
-        let stages = self.settings.counts_changes.then_some(&self.plan.stages[..]);
-        self.reports.push(InputReport { skipped, error, ..std::mem::take(&mut self.tally).into_report(name, stages) });
-        if self.reports.len() == self.names.len() {
-            let committed = self.commit();
-            self.sink = None;
-            if let (Err(error), Some(last)) = (committed, self.reports.last_mut()) {
-                last.error = Some(error);
-            }
+        let is_skipped = matches!(end, End::Skipped(_));
+        self.ledger.end(self.plan, end);
+        if self.reports.len() + 1 == self.input_count
+            && let Err(error) = self.commit(is_skipped)
+        {
+            self.ledger.error = Some(error);
         }
+        self.reports.push(std::mem::take(&mut self.ledger).into_report(self.plan, self.settings.counting.changes));
     }
 
-    fn commit(&mut self) -> Result<(), Error> {
-        let is_wanted = self.is_always_made || self.reports.iter().any(|report| report.skipped.is_none());
-        if self.sink.is_none() || !is_wanted || self.reports.iter().any(|report| report.error.is_some()) {
+    /// Makes the output final, if it is wanted and whole.
+    fn commit(&mut self, is_last_skipped: bool) -> Result<(), Error> {
+        let Some(mut destination) = self.destination.take() else { return Ok(()) };
+        let are_all_skipped = is_last_skipped && self.reports.iter().all(|report| report.skipped.is_some());
+        let has_failed = self.ledger.error.is_some() || self.reports.iter().any(|report| report.error.is_some());
+        if has_failed || (are_all_skipped && !destination.is_always_made) {
             return Ok(());
         }
         // Ctrl-C also ends the program that feeds a pipe, which looks like the end of the input.
@@ -203,15 +168,24 @@ impl<'a> Writer<'a> {
         self.check_damage(true)?;
         if self.ends_line.is_none() {
             // Even an empty archive needs its header.
-            self.write_own(self.plan.encode.preamble().unwrap_or_default())?;
+            destination.finish_and_write(self.plan, self.plan.encode.preamble().unwrap_or_default())?;
         }
         // The rejects go first, so that no output ever exists without its own.
-        self.rejects.as_mut().map_or(Ok(()), RejectsSpool::flush)?;
-        self.sink.take().map_or(Ok(()), Sink::commit)
+        if let Some(rejects) = &mut destination.rejects {
+            rejects.flush()?;
+        }
+        destination.sink.commit()
     }
 
     /// The reports, once, after the last input has ended.
     pub fn take_reports(&mut self) -> Option<Vec<InputReport>> {
-        (!self.reports.is_empty() && self.reports.len() == self.names.len()).then(|| std::mem::take(&mut self.reports))
+        (self.reports.len() == self.input_count).then(|| std::mem::take(&mut self.reports))
+    }
+}
+
+impl Destination<'_> {
+    fn finish_and_write(&mut self, plan: &Plan, mut bytes: Vec<u8>) -> Result<(), Error> {
+        finish_output(plan, self.compression, &mut bytes, &mut Vec::new())?;
+        self.sink.write(&bytes)
     }
 }

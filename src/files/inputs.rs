@@ -1,17 +1,20 @@
 //! From files, folders and globs to a list of inputs.
 
 use super::platform::{self, Identity};
-use crate::engine::pump::Pump;
-use crate::engine::{End, IfBinary, Input, Reader};
-use crate::error::name_of;
-use crate::{Control, Error, Format};
+use crate::engine::{Control, End, IfBinary, Input, Pipe, Reader};
+use crate::message::name_of;
+use crate::plan::Format;
+use crate::report::Error;
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
 use walkdir::WalkDir;
 
-const STANDARD_INPUT: &str = "<stdin>";
+/// Without a path, it is standard input.
+pub fn input_name(path: Option<&Path>) -> String {
+    path.map_or("<stdin>".into(), name_of)
+}
 
 /// An input, or the reason why something that was asked for is none.
 pub struct Found {
@@ -41,9 +44,7 @@ impl Found {
             }),
             Ok(_) if is_named => Ok(Facts { identity: None, size: None, mode: platform::OPEN_MODE }),
             Ok(_) => Err(End::Skipped("not a regular file".into()).into()),
-            Err(error) => {
-                Err(End::Failed(Error::io("read", path.map_or(STANDARD_INPUT.into(), name_of), error)).into())
-            }
+            Err(error) => Err(End::Failed(Error::io("read", input_name(path), error)).into()),
         };
         Self { path: path.map(Path::to_owned), relative: relative.into(), is_named, facts }
     }
@@ -53,7 +54,7 @@ impl Found {
     }
 
     pub fn name(&self) -> String {
-        self.path.as_deref().map_or(STANDARD_INPUT.into(), name_of)
+        input_name(self.path.as_deref())
     }
 
     pub fn is_readable(&self) -> bool {
@@ -80,7 +81,8 @@ impl Found {
     }
 
     pub fn into_input(self, format: Format, control: &Control) -> Input<'_> {
-        let (name, format) = (self.name(), self.path.as_deref().map_or(format, |path| format.for_path(path)));
+        let name = self.name();
+        let format = self.path.as_deref().map_or(format, |path| format.for_path(path));
         let if_binary = match (&self.path, self.is_named) {
             (None, _) => IfBinary::Process,
             (_, true) => IfBinary::Fail,
@@ -93,7 +95,7 @@ impl Found {
             let reader = if is_file {
                 open().map(|file| Counted::boxed(file, control))
             } else {
-                Pump::new(open).map(|pump| Counted::boxed(pump, control))
+                Pipe::new(open).map(|pipe| Counted::boxed(pipe, control))
             };
             reader.map_err(|error| End::Failed(Error::io("read", for_errors, error)))
         };

@@ -1,86 +1,26 @@
-//! Where each input goes, and the checks that nothing is overwritten by mistake.
+//! Where each input goes.
 
 use super::atomic::AtomicFile;
-use super::platform::{self, Identity};
-use super::{Found, Job};
-use crate::engine::compression::Compression;
-use crate::engine::{Lane, Sink};
-use crate::error::name_of;
-use crate::{Error, Format};
-use std::collections::HashMap;
-use std::fs;
+use super::guard::{Claimant, Guard};
+use super::inputs::Found;
+use super::job::Job;
+use super::platform;
+use super::rejects::RejectsFile;
+use crate::engine::{Compression, Rejects, Sink, Task, WriterSink};
+use crate::message::name_of;
+use crate::plan::Format;
+use crate::report::Error;
+use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 /// Why `skip_existing` skips an input.
 pub const OUTPUT_EXISTS: &str = "its output exists";
+pub const NEEDS_OUTPUT: &str = "skipping existing outputs needs an output file or folder";
 
 pub fn is_folder(path: &Path) -> bool {
     path.as_os_str().as_encoded_bytes().last().is_some_and(|&last| std::path::is_separator(last.into()))
         || path.is_dir()
-}
-
-/// Refuses an output that is an input under any name, or that another output has.
-pub struct Guard {
-    inputs: HashMap<Identity, String>,
-    /// By real path, with what goes there.
-    outputs: HashMap<PathBuf, String>,
-    real_folders: HashMap<PathBuf, PathBuf>,
-}
-
-impl Guard {
-    pub fn new(found: &[Found], pipeline_files: impl Iterator<Item = PathBuf>) -> Self {
-        let inputs = found.iter().filter_map(|found| Some((found.identity()?.to_owned(), found.name())));
-        let others = pipeline_files
-            .filter_map(|path| Some((platform::identity(&path, &fs::metadata(&path).ok()?)?, name_of(&path))));
-        Self { inputs: inputs.chain(others).collect(), outputs: HashMap::new(), real_folders: HashMap::new() }
-    }
-
-    fn check_is_no_input(&self, path: &Path, metadata: &fs::Metadata, name: &str) -> Result<(), Error> {
-        let Some(input) = platform::identity(path, metadata).and_then(|identity| self.inputs.get(&identity)) else {
-            return Ok(());
-        };
-        Err(Error::Usage(format!(
-            "the output {name} is the input {input}, and an input is never written to; write somewhere else"
-        )))
-    }
-
-    /// The path without links, `.` or `..`, as far as it exists.
-    fn real(&mut self, path: &Path) -> PathBuf {
-        let (Some(folder), Some(last)) = (path.parent(), path.components().next_back()) else { return path.into() };
-        if !self.real_folders.contains_key(folder) {
-            let real = folder.canonicalize().unwrap_or_else(|_| self.real(folder));
-            self.real_folders.insert(folder.into(), real);
-        }
-        let folder = &self.real_folders[folder];
-        if last == std::path::Component::ParentDir {
-            folder.parent().unwrap_or(folder).into()
-        } else {
-            folder.join(last)
-        }
-    }
-
-    /// Takes `path` for the output of `what`.
-    pub fn claim(&mut self, path: &Path, what: &str) -> Result<(), Error> {
-        let mut real = self.real(
-            &std::path::absolute(path)
-                .map_err(|error| Error::Usage(format!("cannot write {:?}: {error}", name_of(path))))?,
-        );
-        // The second finds `new/../input.log`, which the first cannot see before `new` is made.
-        match fs::metadata(path).or_else(|_| fs::metadata(&real)) {
-            Ok(metadata) if !metadata.is_file() => return Ok(()),
-            Ok(metadata) => {
-                self.check_is_no_input(&real, &metadata, &name_of(path))?;
-                real = real.canonicalize().unwrap_or(real);
-            }
-            Err(_) => {}
-        }
-        let Some(other) = self.outputs.insert(real, what.into()) else { return Ok(()) };
-        Err(Error::Usage(format!(
-            "{other} and {what} would both be written to {}; name a folder above both, or run them apart",
-            name_of(path)
-        )))
-    }
 }
 
 /// A file that is made when its first bytes come, so that thousands can wait their turn.
@@ -117,66 +57,103 @@ impl Sink for FileSink {
     }
 }
 
-/// Any writer, with its name for messages.
-pub struct WriterSink<W>(pub W, pub &'static str);
-
-impl<W: Write + Send> Sink for WriterSink<W> {
-    fn write(&mut self, bytes: &[u8]) -> Result<(), Error> {
-        self.0.write_all(bytes).map_err(|error| Error::io("write to", self.1, error))
-    }
-
-    fn is_direct(&self) -> bool {
-        true
-    }
-
-    fn commit(mut self: Box<Self>) -> Result<(), Error> {
-        self.0.flush().map_err(|error| Error::io("write to", self.1, error))
-    }
+/// Where a job writes.
+pub enum Target<'a> {
+    StandardOutput(File),
+    /// All inputs, joined.
+    File(&'a Path),
+    /// A file for each input.
+    Folder(&'a Path),
 }
 
-/// One lane for each input if `output` is a folder, and else one for all. `mode` is that of a joined file.
-pub fn lanes<'a>(
-    found: Vec<Found>,
-    output: Option<&Path>,
-    mode: u32,
-    format: Format,
-    job: &'a Job,
-    guard: &mut Guard,
-) -> Result<Vec<Lane<'a>>, Error> {
-    let into_inputs =
-        |found: Vec<Found>| found.into_iter().map(|found| found.into_input(format, &job.control)).collect();
-    let to_file = |mut found: Vec<Found>, path: PathBuf, mode, is_joined: bool| {
-        let is_done = job.skip_existing && path.is_file();
-        found.iter_mut().filter(|_| is_done).for_each(|found| found.skip(OUTPUT_EXISTS, &job.control));
-        let (compression, sink) = (Compression::of_name(&path), Box::new(FileSink { path, mode, file: None }));
-        Lane { inputs: into_inputs(found), sink, compression, is_always_made: is_joined && !is_done }
-    };
+/// Checks that `found` can be written to `output` without harm.
+pub fn check_target<'a, 'f>(
+    found: &'f [Found],
+    output: Option<&'a Path>,
+    job: &Job,
+    mut guard: Guard<'f>,
+) -> Result<Target<'a>, Error> {
     if found.is_empty() {
         return Err(Error::Usage("there are no files in the input folder".into()));
     }
     let Some(output) = output else {
         if job.skip_existing {
-            return Err(Error::Usage("--skip-existing needs an output file or folder; add -o".into()));
+            return Err(Error::Usage(NEEDS_OUTPUT.into()));
         }
         let stdout =
             platform::unbuffered(io::stdout()).map_err(|error| Error::io("write to", "standard output", error))?;
-        stdout.metadata().map_or(Ok(()), |metadata| guard.check_is_no_input(Path::new(""), &metadata, "<stdout>"))?;
-        let sink = Box::new(WriterSink(stdout, "standard output"));
-        return Ok(vec![Lane { inputs: into_inputs(found), sink, compression: None, is_always_made: true }]);
+        if let Ok(metadata) = stdout.metadata() {
+            guard.check_is_no_input(Path::new(""), &metadata, "<stdout>")?;
+        }
+        return Ok(Target::StandardOutput(stdout));
     };
     if !is_folder(output) {
-        guard.claim(output, "the output")?;
-        return Ok(vec![to_file(found, output.into(), mode, true)]);
+        guard.claim(output, Claimant::Named("the output"))?;
+        return Ok(Target::File(output));
     }
-    let mirror = |found: Found| {
+    for found in found {
         if found.path.is_none() {
-            return Err(Error::Usage("standard input has no name to take in an output folder; give -o a file".into()));
+            let message = "standard input has no name to take in an output folder; write to a file";
+            return Err(Error::Usage(message.into()));
         }
-        let (path, mode) = (output.join(&found.relative), found.mode());
         if found.is_readable() {
-            guard.claim(&path, &found.name())?;
+            guard.claim(&output.join(&found.relative), Claimant::OutputOf(found))?;
         }
-        Ok(to_file(vec![found], path, mode, false))
+    }
+    Ok(Target::Folder(output))
+}
+
+/// One task for each input if the target is a folder, and else one for all. `mode` is that of a joined file.
+pub fn tasks<'a>(
+    found: Vec<Found>,
+    target: Target<'a>,
+    mode: u32,
+    format: Format,
+    job: &'a Job,
+    rejects: Option<&'a RejectsFile>,
+) -> Box<dyn ExactSizeIterator<Item = Task<'a>> + Send + 'a> {
+    let maker = TaskMaker { format, job, rejects };
+    let only = match target {
+        Target::StandardOutput(stdout) => maker.task(0, found, Box::new(WriterSink(stdout, "standard output"))),
+        Target::File(path) => maker.file_task(0, found, path.into(), mode),
+        Target::Folder(folder) => {
+            return Box::new(found.into_iter().enumerate().map(move |(index, found)| {
+                let path = folder.join(&found.relative);
+                let mode = found.mode();
+                Task { is_always_made: false, ..maker.file_task(index, vec![found], path, mode) }
+            }));
+        }
     };
-    found.into_iter().map(mirror).collect()
+    Box::new(std::iter::once(only))
+}
+
+#[derive(Clone, Copy)]
+struct TaskMaker<'a> {
+    format: Format,
+    job: &'a Job,
+    rejects: Option<&'a RejectsFile>,
+}
+
+impl<'a> TaskMaker<'a> {
+    fn task(self, index: usize, found: Vec<Found>, sink: Box<dyn Sink + 'a>) -> Task<'a> {
+        Task {
+            inputs: Box::new(found.into_iter().map(move |found| found.into_input(self.format, &self.job.control))),
+            sink,
+            rejects: self.rejects.map(|file| Box::new(file.spool(index)) as Box<dyn Rejects>),
+            compression: None,
+            is_always_made: true,
+        }
+    }
+
+    fn file_task(self, index: usize, mut found: Vec<Found>, path: PathBuf, mode: u32) -> Task<'a> {
+        let is_done = self.job.skip_existing && path.is_file();
+        if is_done {
+            for found in &mut found {
+                found.skip(OUTPUT_EXISTS, &self.job.control);
+            }
+        }
+        let compression = Compression::of_name(&path);
+        let sink = Box::new(FileSink { path, mode, file: None });
+        Task { compression, is_always_made: !is_done, ..self.task(index, found, sink) }
+    }
 }

@@ -30,6 +30,11 @@ mod unix {
         options.mode(mode)
     }
 
+    /// How many files the process may have open.
+    pub fn open_file_limit() -> Option<usize> {
+        rustix::process::getrlimit(rustix::process::Resource::Nofile).current?.try_into().ok()
+    }
+
     /// A standard stream as a file, without the standard library's buffer.
     pub fn unbuffered(stream: impl AsFd) -> io::Result<File> {
         Ok(stream.as_fd().try_clone_to_owned()?.into())
@@ -54,6 +59,10 @@ mod windows {
 
     pub fn with_mode(options: &mut OpenOptions, _: u32) -> &mut OpenOptions {
         options
+    }
+
+    pub fn open_file_limit() -> Option<usize> {
+        None
     }
 
     pub fn unbuffered(stream: impl std::os::windows::io::AsHandle) -> io::Result<File> {

@@ -5,9 +5,10 @@
 
 use super::atomic::{AtomicFile, folder_of, open_direct};
 use super::platform::with_mode;
-use crate::Error;
-use crate::engine::block::Refused;
-use crate::error::name_of;
+use crate::engine::Rejects;
+use crate::message::name_of;
+use crate::record::{Refusal, Refused};
+use crate::report::Error;
 use std::fs::{File, OpenOptions};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
@@ -35,7 +36,7 @@ struct Log {
     file: File,
     is_direct: bool,
     len: u64,
-    /// Which lane wrote each part.
+    /// Which task wrote each part.
     parts: Vec<(usize, Range<u64>)>,
 }
 
@@ -53,13 +54,13 @@ impl RejectsFile {
         Ok(())
     }
 
-    pub fn spool(&self, lane: usize) -> RejectsSpool<'_> {
+    pub fn spool(&self, task: usize) -> RejectsSpool<'_> {
         let folder = if self.path.exists() && !self.path.is_file() {
             std::env::temp_dir()
         } else {
             folder_of(&self.path).into()
         };
-        RejectsSpool { file: self, lane, lines: tempfile::spooled_tempfile_in(1 << 20, folder) }
+        RejectsSpool { file: self, task, lines: tempfile::spooled_tempfile_in(1 << 20, folder) }
     }
 
     fn failure(&self, error: io::Error) -> Error {
@@ -83,7 +84,7 @@ impl RejectsFile {
         Ok(Log { file, is_direct: false, len, parts: vec![(0, 0..len)] })
     }
 
-    fn append(&self, lane: usize, lines: &mut impl Read) -> io::Result<()> {
+    fn append(&self, task: usize, lines: &mut impl Read) -> io::Result<()> {
         let mut slot = self.log.lock().unwrap_or_else(PoisonError::into_inner);
         let log = slot.take().map_or_else(|| self.open(), Ok)?;
         let log = slot.insert(log);
@@ -91,18 +92,20 @@ impl RejectsFile {
         log.len += io::copy(lines, &mut log.file)
             .inspect_err(|_| _ = log.file.set_len(start).and_then(|()| log.file.seek(SeekFrom::End(0))))?;
         match log.parts.last_mut() {
-            Some((last, part)) if *last == lane => part.end = log.len,
-            _ => log.parts.extend((log.len > start).then_some((lane, start..log.len))),
+            Some((last, part)) if *last == task => part.end = log.len,
+            _ if log.len > start => log.parts.push((task, start..log.len)),
+            _ => {}
         }
         Ok(())
     }
 
-    /// Lanes finish in any order. This puts their lines in the order of the inputs.
+    /// Tasks finish in any order. This puts their lines in the order of the inputs.
     pub fn put_in_order(&self) -> Result<(), Error> {
         let log = self.log.lock().unwrap_or_else(PoisonError::into_inner).take();
-        let Some(mut log) = log.filter(|log| !log.is_direct && !log.parts.is_sorted_by_key(|part| part.0)) else {
+        let Some(mut log) = log else { return Ok(()) };
+        if log.is_direct || log.parts.is_sorted_by_key(|part| part.0) {
             return Ok(());
-        };
+        }
         log.parts.sort_by_key(|part| part.0);
         let rewritten = AtomicFile::create(&self.path, self.mode).and_then(|mut sorted| {
             for (_, part) in log.parts {
@@ -115,17 +118,17 @@ impl RejectsFile {
     }
 }
 
-/// One lane's rejected records, until its output is final.
+/// One task's rejected records, until its output is final.
 pub struct RejectsSpool<'a> {
     file: &'a RejectsFile,
-    lane: usize,
+    task: usize,
     lines: SpooledTempFile,
 }
 
-impl RejectsSpool<'_> {
-    pub fn add(&mut self, input: &str, lines_before: u64, rejected: &[(Refused, Vec<u8>)]) -> Result<(), Error> {
+impl Rejects for RejectsSpool<'_> {
+    fn add(&mut self, input: &str, lines_before: u64, rejected: &[(Refused, Vec<u8>)]) -> Result<(), Error> {
         let mut json = Vec::new();
-        for (Refused { line, stage, reject }, bytes) in rejected {
+        for (Refused { line, refusal: Refusal { stage, reject } }, bytes) in rejected {
             let line =
                 Line { input, line: lines_before + line, stage, reason: reject.reason(), hex: hex::encode(bytes) };
             serde_json::to_writer(&mut json, &line).map_err(|error| self.file.failure(error.into()))?;
@@ -135,11 +138,11 @@ impl RejectsSpool<'_> {
     }
 
     /// Moves the lines into the rejects file.
-    pub fn flush(&mut self) -> Result<(), Error> {
+    fn flush(&mut self) -> Result<(), Error> {
         let lines = &mut self.lines;
         let moved = lines
             .rewind()
-            .and_then(|()| self.file.append(self.lane, lines))
+            .and_then(|()| self.file.append(self.task, lines))
             .and_then(|()| lines.set_len(0))
             .and_then(|()| lines.rewind());
         moved.map_err(|error| self.file.failure(error))

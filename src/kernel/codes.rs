@@ -31,7 +31,7 @@ pub const fn nothing(shape: u8) -> u16 {
 
 pub fn table_len(family: Family) -> usize {
     match family {
-        // Up to plane 3. The record path does the few characters beyond.
+        // Up to plane 3. A kernel stops at the few characters beyond.
         Family::Utf8 => 0x40000,
         Family::Gb => LONGER + 189_000 + 0x30000,
         Family::EucJp => LONGER + 0x4000,
@@ -67,7 +67,7 @@ fn is_lead(byte: u8, lone_kana: u8) -> bool {
 #[inline]
 pub fn code_at(family: Family, bytes: &[u8]) -> Option<(usize, usize)> {
     Some(match (family, bytes) {
-        // The record path joins CESU-8 pairs.
+        // A CESU-8 pair has six bytes, and no entry.
         (Family::Utf8, _) => {
             Encoding::UTF_8.decode_one(bytes).filter(|code| code.len <= 4).map(|code| (code.ch as usize, code.len))?
         }
@@ -105,9 +105,10 @@ pub fn lens(family: Family) -> [u8; 256] {
 #[inline(always)]
 pub fn index_window<const SHAPE: u8>(window: &Window, lone_kana: u8, indexes: &mut [u16; WINDOW]) {
     // The halves of the indexes are worked out as bytes, of which a vector holds twice as many.
-    let (mut highs, mut lows) = ([0; WINDOW], [0; WINDOW]);
+    let mut highs = [0; WINDOW];
+    let mut lows = [0; WINDOW];
     for at in 0..WINDOW {
-        let (a, b, c) = (window[at], window[at + 1], window[at + 2]);
+        let [a, b, c] = [window[at], window[at + 1], window[at + 2]];
         [highs[at], lows[at]] = match SHAPE {
             DOUBLE if is_lead(a, lone_kana) => [a, b],
             SINGLE | DOUBLE => [0, a],
@@ -121,10 +122,11 @@ pub fn index_window<const SHAPE: u8>(window: &Window, lone_kana: u8, indexes: &m
 
 #[inline(always)]
 fn utf8_index(a: u8, b: u8, c: u8) -> [u8; 2] {
-    let goes_on = |byte: u8| (byte as i8) < -0x40;
-    let is_two = (a.wrapping_sub(0xC2) < 0x1E) & goes_on(b);
+    let is_continuation = |byte: u8| (byte as i8) < -0x40;
+    let is_two = (a.wrapping_sub(0xC2) < 0x1E) & is_continuation(b);
+    // An overlong form, or a surrogate.
     let is_barred = a == if b < 0xA0 { 0xE0 } else { 0xED };
-    let is_three = (a.wrapping_sub(0xE0) < 0x10) & goes_on(b) & goes_on(c) & !is_barred;
+    let is_three = (a.wrapping_sub(0xE0) < 0x10) & is_continuation(b) & is_continuation(c) & !is_barred;
     let (top, middle, last) = if is_three { (a << 4, b, c) } else { (0, a, b) };
     let other = if a.is_ascii() { [0, a] } else { INVALID_UTF8.to_be_bytes() };
     let is_long = is_two | is_three;
@@ -148,4 +150,9 @@ pub fn later_bytes<const SHAPE: u8>(vector: impl Vector, bytes: &[u8; WINDOW], l
         _ => (vector.within(bytes, 0xC0, 0x40), vector.within(bytes, 0xE0, 0x20), vector.within(bytes, 0xF0, 0x10)),
     };
     std::mem::replace(carry, two >> 63 | three >> 62 | four >> 61) | two << 1 | three << 2 | four << 3
+}
+
+/// Whether a line has only blanks so far, after these bytes.
+pub fn starts_line(before: &[u8]) -> bool {
+    before.iter().rfind(|byte| !matches!(byte, b' ' | b'\t')).is_none_or(|byte| matches!(byte, b'\n' | b'\r'))
 }

@@ -22,13 +22,14 @@ const FAST: u64 = 1 << (ALLOWS_SHIFT + FILTER_BITS);
 const DEMANDS_FAST: u64 = FAST << 8;
 /// Its output is not the code itself.
 const DIFFERS: u64 = 1 << 61;
-const AWKWARD: u64 = 1 << 60;
+const IRREGULAR: u64 = 1 << 60;
+const ENTITY: u64 = 1 << 59;
 const STORED: u64 = 1 << 62;
-const NEEDS_RECORD: u64 = 1 << 63;
+const STOPS: u64 = 1 << 63;
 
 impl Entry {
-    /// The code needs the record path.
-    pub const RECORD: Self = Self(DEMANDS_FAST | NEEDS_RECORD);
+    /// The kernel stops at the code.
+    pub const STOP: Self = Self(DEMANDS_FAST | STOPS);
     /// Writes nothing, and pairs with nothing.
     pub const NOTHING: Self = Self(DEMANDS_FAST | FAST | FILTER);
 
@@ -36,13 +37,14 @@ impl Entry {
         let pairs = u64::from(ends_pairs) << ALLOWS_SHIFT | u64::from(starts_pairs) << DEMANDS_SHIFT;
         let flags = (u64::from(differs) * DIFFERS)
             | (u64::from(output.is_stored()) * STORED)
-            | (u64::from(output.is_awkward()) * AWKWARD);
+            | (u64::from(output.is_entity()) * ENTITY)
+            | (u64::from(output.is_irregular()) * IRREGULAR);
         Self(Self::NOTHING.0 ^ pairs | u64::from(output.0) | u64::from(changed) << CHANGED_SHIFT | flags)
     }
 
-    /// The code needs the record path, because of the stage at this position in the route.
+    /// The kernel stops at the code, because of the stage at this position among its own.
     pub fn triggering(stage: usize) -> Self {
-        Self(Self::RECORD.0 | (stage as u64 + 1))
+        Self(Self::STOP.0 | (stage as u64 + 1))
     }
 
     /// The same, but never taken by the inner loop.
@@ -82,23 +84,29 @@ impl Entry {
     }
 
     #[inline(always)]
-    pub fn is_awkward(self) -> bool {
-        self.0 & AWKWARD != 0
+    pub fn is_irregular(self) -> bool {
+        self.0 & IRREGULAR != 0
+    }
+
+    #[inline(always)]
+    pub fn is_entity(self) -> bool {
+        self.0 & ENTITY != 0
     }
 
     pub fn is_filled(self) -> bool {
         self.0 != 0
     }
 
-    pub fn needs_record(self) -> bool {
-        self.0 & NEEDS_RECORD != 0
+    pub fn is_stop(self) -> bool {
+        self.0 & STOPS != 0
     }
 
-    /// For an entry that needs the record path, the stage that it triggers, if that is why.
+    /// For an entry that stops the kernel, the stage that it triggers, if that is why.
     pub fn trigger(self) -> Option<usize> {
-        (self.output().0 as usize).checked_sub(1).filter(|_| self.needs_record())
+        (self.output().0 as usize).checked_sub(1).filter(|_| self.is_stop())
     }
 
+    #[inline(always)]
     pub fn changed(self) -> u8 {
         (self.0 >> CHANGED_SHIFT) as u8
     }

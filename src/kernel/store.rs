@@ -12,7 +12,7 @@ pub struct Output(pub u32);
 
 const ENTITY: u32 = 1 << 8;
 /// It has more than eight bytes, or a zero.
-const AWKWARD: u32 = 1 << 9;
+const IRREGULAR: u32 = 1 << 9;
 const PLACE_SHIFT: u32 = 10;
 
 impl Output {
@@ -26,8 +26,8 @@ impl Output {
         self.split().1 != 0
     }
 
-    pub fn is_awkward(self) -> bool {
-        self.split().1 & AWKWARD != 0
+    pub fn is_irregular(self) -> bool {
+        self.split().1 & IRREGULAR != 0
     }
 
     #[inline(always)]
@@ -49,15 +49,17 @@ impl Store {
 
     /// What an entry holds for `bytes`, unless they are too long or there is no more room.
     pub fn output(&self, bytes: &[u8], is_entity: bool) -> Option<Output> {
-        let (mut slot, has_zero) = ([0; LONGEST + 1], bytes.contains(&0));
+        let mut slot = [0; LONGEST + 1];
+        let has_zero = bytes.contains(&0);
         slot[..LONGEST].get_mut(..bytes.len())?.copy_from_slice(bytes);
         if bytes.len() <= 4 && !has_zero && !is_entity {
             return slot.first_chunk().copied().map(u32::from_le_bytes).map(Output);
         }
         slot[LONGEST] = bytes.len() as u8;
-        let (place, halves) = (self.last.fetch_add(1, Relaxed) + 1, bytemuck::cast::<_, [u64; 2]>(slot));
+        let place = self.last.fetch_add(1, Relaxed) + 1;
+        let halves: [u64; 2] = bytemuck::cast(slot);
         self.slots.get(place as usize)?.iter().zip(halves).for_each(|(slot, half)| slot.store(half, Relaxed));
-        let flags = (u32::from(is_entity) * ENTITY) | (u32::from(has_zero || bytes.len() > 8) * AWKWARD);
+        let flags = (u32::from(is_entity) * ENTITY) | (u32::from(has_zero || bytes.len() > 8) * IRREGULAR);
         Some(Output(place << PLACE_SHIFT | flags))
     }
 
@@ -81,7 +83,8 @@ impl Slots<'_> {
         let (inline, stored) = output.split();
         // SAFETY: the caller's promise.
         let slot = unsafe { self.0.get_unchecked((stored >> PLACE_SHIFT) as usize) };
-        let (first, second) = (slot[0].load(Relaxed), slot[1].load(Relaxed));
+        let first = slot[0].load(Relaxed);
+        let second = slot[1].load(Relaxed);
         let len = usize::from(second.to_ne_bytes()[7]) + 4 - inline.leading_zeros() as usize / 8;
         ([first | u64::from(inline).to_le(), second], len)
     }

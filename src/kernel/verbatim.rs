@@ -1,22 +1,30 @@
 //! UTF-8 that no stage sees needs no table: it is checked, and copied.
 
-use super::{Route, StopAt, starts_line};
+use super::codes::starts_line;
+use super::progress::{Progress, Stop};
 use hanpipe_vector::{Vector, WINDOW, with_best_vector};
+use std::ops::Range;
 
 /// So much is checked at a time, so that an early stop wastes little.
 const PART: usize = 16 * WINDOW;
 /// The first byte of the last plane, where characters may stand for bytes.
 const LAST_PLANE: u8 = 0xF4;
 
-/// Appends `bytes` up to the first that needs the record path, and returns its position.
+/// Appends `input[range]` up to a line that starts with `marker`, or the first byte that decoding would not just copy.
 #[inline]
-pub fn copy(route: &Route, bytes: &[u8], stop_at: StopAt, out: &mut Vec<u8>) -> usize {
-    let json = stop_at.json.then(|| memchr::memchr_iter(b'{', bytes).find(|&at| starts_line(bytes, at))).flatten();
-    let bytes = &bytes[..json.unwrap_or(bytes.len())];
-    let is_checked = route.decodes || route.ends_in_text();
-    let len = if is_checked { len(bytes) } else { memchr::memchr(LAST_PLANE, bytes).unwrap_or(bytes.len()) };
+pub fn copy(input: &[u8], range: Range<usize>, marker: Option<u8>, out: &mut Vec<u8>) -> Progress {
+    let bytes = &input[range.clone()];
+    let marked = marker.and_then(|marker| memchr::memchr_iter(marker, bytes).find(|&at| starts_line(&bytes[..at])));
+    let len = len(&bytes[..marked.unwrap_or(bytes.len())]);
     out.extend_from_slice(&bytes[..len]);
-    len
+    let stop = if len == bytes.len() {
+        None
+    } else if Some(len) == marked {
+        Some(Stop::Marker)
+    } else {
+        Some(Stop::Other)
+    };
+    Progress { at: range.start + len, stop, ..Progress::default() }
 }
 
 /// How many of `bytes` are valid UTF-8 that decoding leaves as it is: no BOM, no U+FFFD to count, and nothing that may
@@ -44,8 +52,9 @@ fn len_before_mark(vector: impl Vector, bytes: &[u8]) -> usize {
     let mut at = 0;
     while at < bytes.len().min(PART) {
         let window = vector.padded(&bytes[at..]);
-        let (bb, bd, bf) =
-            (vector.within(&window, 0xBB, 1), vector.within(&window, 0xBD, 1), vector.within(&window, 0xBF, 1));
+        let bb = vector.within(&window, 0xBB, 1);
+        let bd = vector.within(&window, 0xBD, 1);
+        let bf = vector.within(&window, 0xBF, 1);
         let marks = vector.within(&window, 0xEF, 1) & (bb >> 1 & bf >> 2 | bf >> 1 & bd >> 2)
             | vector.within(&window, LAST_PLANE, 1);
         if marks != 0 {

@@ -1,13 +1,13 @@
 //! From a list of steps to a checked plan.
 
 use super::Pipeline;
-use crate::plan::{KernelUse, MAX_STAGES, NamedStage, Plan};
-use crate::{Context, InputSettings, Outcome, PipelineError, Reject, Setup, Stage};
+use crate::plan::{InputSettings, MAX_STAGES, NamedStage, Plan};
+use crate::report::{Error, PipelineError};
 use hanpipe_builtin::Step;
 use hanpipe_builtin::decode::{Decode, Invalid};
 use hanpipe_builtin::detect::Detect;
 use hanpipe_builtin::encode::{Encode, Unmappable};
-use hanpipe_stage::catch_panic;
+use hanpipe_stage::{Context, Outcome, Reject, Setup, Stage, catch_panic};
 use std::borrow::Cow;
 use std::path::Path;
 
@@ -38,7 +38,10 @@ impl Builder {
         let path = std::any::type_name::<S>().split('<').next().unwrap_or_default();
         let mut name = String::new();
         for ch in path.rsplit("::").next().unwrap_or_default().chars() {
-            name.extend((ch.is_uppercase() && !name.is_empty()).then_some('-').into_iter().chain(ch.to_lowercase()));
+            if ch.is_uppercase() && !name.is_empty() {
+                name.push('-');
+            }
+            name.extend(ch.to_lowercase());
         }
         self.named(&name, stage)
     }
@@ -61,19 +64,21 @@ impl Builder {
     }
 
     /// Checks the pipeline and makes its stages. Dictionary paths start from the working folder.
-    pub fn build(self) -> Result<Pipeline, crate::Error> {
+    pub fn build(self) -> Result<Pipeline, Error> {
         let fault = |message| PipelineError { message, place: None };
         self.input.check().map_err(|(_, message)| fault(message))?;
         let names: Vec<String> = self.steps.iter().map(|step| step.0.clone()).collect();
         let plan = self
             .plan(&mut Setup::new("", Path::new("")))
             .map_err(|(step, message)| fault(format!("{}: {message}", names[step])))?;
-        Ok(Pipeline { plan: plan.into(), file: Default::default() })
+        Ok(Pipeline::new(plan, Default::default()))
     }
 
     pub(super) fn plan(self, setup: &mut Setup) -> Result<Plan, Fault> {
         check_order(&self.steps)?;
-        let (mut detect, mut decode, mut encode) = (None::<Detect>, Decode::default(), Encode::default());
+        let mut detect = None::<Detect>;
+        let mut decode = Decode::default();
+        let mut encode = Encode::default();
         let mut unbuilt = Vec::new();
         for (index, (name, step)) in self.steps.into_iter().enumerate() {
             match step {
@@ -87,31 +92,23 @@ impl Builder {
                 }
                 Step::Text(build) => unbuilt.push((index, name, build)),
                 Step::Encode(options) => {
-                    encode = options.preamble().map(|_| options).map_err(|message| (index, message))?
+                    options.preamble().map_err(|message| (index, message))?;
+                    encode = options;
                 }
             }
         }
         setup.output_encoding = encode.to.name().into();
         let mut stages = Vec::new();
+        let mut accepts_pieces = true;
         for (index, name, build) in unbuilt {
-            stages.push(NamedStage::new(
-                name,
-                catch_panic(|| build(setup)).flatten().map_err(|message| (index, message))?,
-            ));
+            let stage = catch_panic(|| build(setup)).flatten().map_err(|message| (index, message))?;
+            stages.push(NamedStage::new(name, stage));
+            accepts_pieces &= std::mem::take(&mut setup.accepts_pieces);
         }
         let needs_rejects =
             setup.needs_rejects || decode.invalid == Invalid::Reject || encode.unmappable == Unmappable::Reject;
         let detector = detect.unwrap_or_default().detector();
-        Ok(Plan {
-            detector,
-            decode,
-            stages,
-            encode,
-            input: self.input,
-            needs_rejects,
-            kernel_use: KernelUse::WhenItPays,
-            kernels: Default::default(),
-        })
+        Ok(Plan { detector, decode, stages, encode, input: self.input, needs_rejects, accepts_pieces })
     }
 }
 

@@ -2,8 +2,11 @@
 
 use super::self_test::{Test, TestTable};
 use super::{Builder, Pipeline};
-use crate::error::{name_of, suggestion};
-use crate::{Error, Field, Format, InputSettings, PipelineError, Place, Registry, Setup};
+use crate::message::{name_of, suggestion};
+use crate::plan::{Field, Format, InputSettings};
+use crate::report::{Error, PipelineError, Place};
+use hanpipe_builtin::Registry;
+use hanpipe_stage::Setup;
 use serde::Deserialize;
 use serde::de::{IgnoredAny, IntoDeserializer};
 use std::collections::BTreeMap;
@@ -107,7 +110,8 @@ impl PipelineSource {
 
     /// Reads a pipeline file, which must be UTF-8.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let (path, name) = (path.as_ref(), name_of(path.as_ref()));
+        let path = path.as_ref();
+        let name = name_of(path);
         let toml = std::fs::read_to_string(path).map_err(|error| PipelineError {
             message: format!("cannot read the pipeline file {name}: {error}"),
             place: None,
@@ -117,7 +121,8 @@ impl PipelineSource {
 
     /// Checks the pipeline and makes its stages, whose types come from `registry`.
     pub fn build(mut self, registry: &Registry) -> Result<Pipeline, Error> {
-        let mut setup = Setup { files: std::mem::take(&mut self.files), ..Setup::new("", &self.folder) };
+        let mut setup = Setup::new("", &self.folder);
+        setup.files = std::mem::take(&mut self.files);
         let root = DeTable::parse(&self.toml).map_err(|error| self.toml_fault(&error, 0))?;
         let document = Document::deserialize(toml::de::Deserializer::from(root.clone()))
             .map_err(|error| self.toml_fault(&error, 0))?;
@@ -132,7 +137,8 @@ impl PipelineSource {
             let value = root.get_ref().get("input").and_then(|table| table.get_ref().get(key));
             self.fault(value.map_or(0, |value| value.span().start), message)
         })?;
-        let (mut builder, mut starts) = (Builder::default().input(input), Vec::new());
+        let mut builder = Builder::default().input(input);
+        let mut starts = Vec::new();
         for table in root.get_ref().get("stage").and_then(|stages| stages.get_ref().as_array()).into_iter().flatten() {
             let start;
             (builder, start) = self.add_stage(builder, table, registry)?;
@@ -144,12 +150,15 @@ impl PipelineSource {
             table.into_inner().check(self.place(start).line, &plan).map_err(|message| self.fault(start, message))
         };
         let tests = document.test.into_iter().map(test).collect::<Result<_, _>>()?;
-        let (description, folder, output) = (document.description, self.folder.clone(), document.output);
-        let source = Some(Self { files: setup.files, ..self.clone() });
-        Ok(Pipeline {
-            plan: plan.into(),
-            file: FileSettings { source, description, folder, input_paths: paths, output, tests }.into(),
-        })
+        let file = FileSettings {
+            description: document.description,
+            folder: self.folder.clone(),
+            input_paths: paths,
+            output: document.output,
+            tests,
+            source: Some(Self { files: setup.files, ..self.clone() }),
+        };
+        Ok(Pipeline::new(plan, file))
     }
 
     /// Also returns where the stage's `type` is.
@@ -163,7 +172,8 @@ impl PipelineSource {
         let kind = options.remove("type").ok_or_else(|| {
             self.fault(table.span().start, "the stage has no `type`; `hanpipe stages` lists them".into())
         })?;
-        let (name, start) = (kind.get_ref().as_str().unwrap_or(&self.toml[kind.span()]), kind.span().start);
+        let name = kind.get_ref().as_str().unwrap_or(&self.toml[kind.span()]);
+        let start = kind.span().start;
         let stage_type = registry.get(name).ok_or_else(|| {
             let nearest = suggestion(name, registry.types().iter().map(|known| known.name.as_str()));
             self.fault(
@@ -199,7 +209,9 @@ impl PipelineSource {
             .replace("unknown variant", "unknown value")
             .replace("missing field", "missing key");
         let mut names = message.split('`').skip(1).step_by(2);
-        if let Some(wrong) = names.next().filter(|_| message.starts_with("unknown")) {
+        if message.starts_with("unknown")
+            && let Some(wrong) = names.next()
+        {
             message += &suggestion(wrong, names).unwrap_or_default();
         }
         self.fault(error.span().map_or(otherwise_at, |span| span.start), message)

@@ -16,28 +16,36 @@ pub use values::Processor;
 #[cfg(feature = "cli")]
 pub(crate) use {
     presets::preset_toml,
-    reader::Blocks,
     self_test::{as_input, parse_hex},
 };
 
-use crate::engine::{self, IfBinary, Input, Lane, Settings};
-use crate::files::{WriterSink, thread_count};
+use crate::engine::{self, Control, IfBinary, Input, Settings, Task, WriterSink};
+use crate::fast::{Kernels, Policy};
+use crate::files::{self, Job, Surroundings, thread_count};
 use crate::plan::Plan;
-use crate::{Control, Encoding, Error, InputReport, Registry};
+use crate::report::{Error, InputReport, Report};
 use file::FileSettings;
+use hanpipe_builtin::Registry;
+use hanpipe_charset::Encoding;
 use std::io::{Read, Write};
 use std::num::NonZeroUsize;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// A checked chain of stages. It is `Send + Sync`, and a clone shares its tables.
 #[derive(Clone)]
 pub struct Pipeline {
     pub(crate) plan: Arc<Plan>,
+    pub(crate) kernels: Arc<Kernels>,
     pub(crate) file: Arc<FileSettings>,
 }
 
 impl Pipeline {
+    fn new(plan: Plan, file: FileSettings) -> Self {
+        let plan = Arc::new(plan);
+        Self { kernels: Kernels::new(plan.clone(), Policy::default()).into(), plan, file: file.into() }
+    }
+
     /// Starts a pipeline in code.
     pub fn builder() -> Builder {
         Builder::default()
@@ -84,6 +92,25 @@ impl Pipeline {
         self.plan.decode.from
     }
 
+    /// Runs over files on worker threads, as `hanpipe run` does.
+    ///
+    /// One bad input does not stop the others; the error is then [`Error::Failed`], with the whole report.
+    pub fn run(&self, job: &Job) -> Result<Report, Error> {
+        let file = &*self.file;
+        let given_or = |given: &Option<PathBuf>, in_file: &Option<PathBuf>| {
+            given.clone().or_else(|| Some(file.resolve(in_file.as_ref()?)))
+        };
+        let job = Job {
+            output: given_or(&job.output, &file.output.path),
+            rejects: given_or(&job.rejects, &file.output.rejects),
+            report: given_or(&job.report, &file.output.report),
+            ..job.clone()
+        };
+        let surroundings =
+            Surroundings { inputs: &file.input_paths, folder: &file.folder, files_read: file.files_read().collect() };
+        files::run(&self.kernels, &job, surroundings)
+    }
+
     /// Runs from `input` to `output` on one worker for each core. gzip and zstd input is decompressed.
     ///
     /// It reads a block at a time, so use [`run`](Self::run) for a slow pipe. A rejected record is an error here.
@@ -111,11 +138,10 @@ impl Pipeline {
         output: impl Write + Send,
     ) -> Result<InputReport, Error> {
         let open = Box::new(move || Ok(Box::new(input) as engine::Reader));
-        let inputs =
-            vec![Input { name: "<input>".into(), format: self.plan.input.format, if_binary: IfBinary::Process, open }];
-        let lane =
-            Lane { inputs, sink: Box::new(WriterSink(output, "the output")), compression: None, is_always_made: true };
-        Ok(engine::run(&self.plan, vec![lane], settings)?.inputs.pop().unwrap_or_default())
+        let input =
+            Input { name: "<input>".into(), format: self.plan.input.format, if_binary: IfBinary::Process, open };
+        let task = Task::simple(input, WriterSink(output, "the output"));
+        Ok(engine::run(&self.kernels, std::iter::once(task), settings)?.inputs.pop().unwrap_or_default())
     }
 }
 

@@ -1,8 +1,8 @@
 //! The pipelines that are built in.
 
 use super::PipelineSource;
-use crate::error::suggestion;
-use crate::{Error, PipelineError};
+use crate::message::suggestion;
+use crate::report::{Error, PipelineError};
 
 macro_rules! presets {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../../pipelines/", $name, ".toml")))),*] };

@@ -1,10 +1,9 @@
 //! The `[[test]]` tables of a pipeline file.
 
 use super::Pipeline;
-use crate::Encoding;
-use crate::error::lossless;
+use crate::message::lossless;
 use crate::plan::Plan;
-use hanpipe_charset::{Family, Reading, utf16_32};
+use hanpipe_charset::{Encoding, Family, Reading, utf16_32};
 
 #[derive(serde::Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -28,6 +27,7 @@ enum Expected {
 
 /// A `[[test]]` that did not pass.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct TestFailure {
     /// The line of its table.
     pub line: usize,
@@ -46,7 +46,8 @@ pub(crate) fn parse_hex(text: &str) -> Result<Vec<u8>, String> {
 /// `text` as a file that the pipeline reads would hold it.
 pub(crate) fn as_input(text: &str, plan: &Plan) -> Result<Vec<u8>, String> {
     let from = plan.decode.from.map_or(Encoding::UTF_8, Encoding::superset);
-    let (mut encoded, mut finished) = (Vec::new(), Vec::new());
+    let mut encoded = Vec::new();
+    let mut finished = Vec::new();
     if let Some(ch) = text[from.encode_held(text, &mut encoded)..].chars().next() {
         return Err(format!("the pipeline reads {from}, which has no {ch:?}; give the input in hex"));
     }
@@ -93,7 +94,8 @@ impl Pipeline {
     /// Runs those tests, and returns the ones that fail. A rejected record is left out of a test's output.
     pub fn run_tests(&self) -> Vec<TestFailure> {
         let run = |test: &Test| {
-            let (mut output, mut reader) = (Vec::new(), self.reader(&test.input[..]).dropping_rejects());
+            let mut output = Vec::new();
+            let mut reader = self.reader(&test.input[..]).dropping_rejects();
             let result =
                 std::io::Read::read_to_end(&mut reader, &mut output).map_err(|error| format!("error: {error}"));
             let (expected, actual) = match &test.expected {

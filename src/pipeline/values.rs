@@ -1,13 +1,11 @@
 //! Processing values that are in memory already: strings, or the cells of a column.
 
 use super::Pipeline;
-use crate::engine::block::Refused;
-use crate::engine::source::BLOCK;
-use crate::plan::Plan;
-use crate::record::{ASCII_READING, Record, Refusal, encode};
-use crate::report::Tally;
-use crate::{Context, Error, InputReport};
-use hanpipe_charset::{Evidence, Family, Reading, utf16_32};
+use crate::fast::Tables;
+use crate::record::{ASCII_READING, BLOCK, Record, Refusal, Refused, Steps, ValueInput, detect_values};
+use crate::report::{Error, InputReport, Tally};
+use hanpipe_charset::{Encoding, Evidence, Family, Reading, utf16_32};
+use hanpipe_stage::Context;
 use std::borrow::Cow;
 use std::cell::Cell;
 
@@ -31,9 +29,10 @@ impl Pipeline {
     #[inline]
     pub fn process_with<T>(&self, text: &str, take: impl FnOnce(&str) -> T) -> Result<T, Error> {
         let mut record = SCRATCH.take().unwrap_or_default();
-        record.start(false);
-        let result =
-            record.value(&self.plan, Some(text)).map(|(result, _)| take(result)).map_err(|refusal| error(refusal, 0));
+        let result = record
+            .process_value(&Tables::new(&self.kernels, false), ValueInput::Text(text))
+            .map(|(result, _)| take(result))
+            .map_err(|refusal| error(refusal, 0));
         record.release_if_large();
         SCRATCH.set(Some(record));
         result
@@ -66,7 +65,7 @@ impl Pipeline {
     /// For many values in a row, with their counts, and with each as evidence for the encoding of the others.
     pub fn processor(&self) -> Processor<'_> {
         Processor {
-            plan: &self.plan,
+            steps: Tables::new(&self.kernels, false),
             record: Record::default(),
             tally: Tally::default(),
             evidence: Evidence::default(),
@@ -75,7 +74,7 @@ impl Pipeline {
 }
 
 fn error(refusal: Refusal, values_before: u64) -> Error {
-    Refused::new(refusal, 1).into_error("<value>", values_before)
+    Refused { line: 1, refusal }.into_error("<value>", values_before)
 }
 
 /// Processes the values of a column, reusing its buffers. An error concerns one value, and the next can follow.
@@ -90,7 +89,7 @@ fn error(refusal: Refusal, values_before: u64) -> Error {
 /// # Ok::<(), hanpipe::Error>(())
 /// ```
 pub struct Processor<'p> {
-    plan: &'p Plan,
+    steps: Tables<'p>,
     record: Record,
     tally: Tally,
     evidence: Evidence,
@@ -99,7 +98,8 @@ pub struct Processor<'p> {
 /// Counts a value, and passes its result on.
 #[inline]
 fn counted<'a>(tally: &mut Tally, result: Result<(&'a str, &Context), Refusal>) -> Result<&'a str, Error> {
-    (tally.lines, tally.records) = (tally.lines + 1, tally.records + 1);
+    tally.lines += 1;
+    tally.records += 1;
     let position = tally.lines;
     let (text, cx) = result.map_err(|refusal| error(refusal, position - 1))?;
     tally.add_events(cx, || position);
@@ -110,8 +110,7 @@ impl Processor<'_> {
     /// As [`Pipeline::process`].
     #[inline]
     pub fn text<'a>(&'a mut self, text: &'a str) -> Result<&'a str, Error> {
-        self.record.start(false);
-        counted(&mut self.tally, self.record.value(self.plan, Some(text)))
+        counted(&mut self.tally, self.record.process_value(&self.steps, ValueInput::Text(text)))
     }
 
     /// Decodes each of `values` and runs it through the text stages. `each` gets the results in order.
@@ -120,8 +119,11 @@ impl Processor<'_> {
         values: impl IntoIterator<Item = &'v [u8]>,
         mut each: impl FnMut(Result<&str, Error>),
     ) {
-        let (mut values, plan) = (values.into_iter().peekable(), self.plan);
-        let (mut block, mut ranges) = (Vec::new(), Vec::new());
+        let steps = self.steps;
+        let plan = steps.plan();
+        let mut values = values.into_iter().peekable();
+        let mut block = Vec::new();
+        let mut ranges = Vec::new();
         while values.peek().is_some() {
             block.clear();
             ranges.clear();
@@ -139,19 +141,20 @@ impl Processor<'_> {
                 ranges.push((start..block.len(), known));
             }
             let unknown = ranges.iter().filter(|value| value.1.is_none()).map(|value| value.0.clone());
-            let mut guesses =
-                plan.detector.survey_values(&block, unknown).decide(&mut self.evidence, |_| ()).into_iter().peekable();
+            let mut guesses = detect_values(plan, &block, unknown, &mut self.evidence).into_iter().peekable();
             for (range, known) in &ranges {
                 let guessed = guesses
                     .next_if(|guess| guess.line == *range)
                     .map(|guess| guess.reading)
                     .or(known.map(Reading::Whole));
                 let position = self.tally.lines + 1;
-                self.tally
-                    .add_lines(guessed.as_ref().map_or(crate::Encoding::ASCII, Reading::encoding), 1, || position);
-                self.record.start(false);
-                let decoded = self.record.decode(plan, &block, range.clone(), &guessed.unwrap_or(ASCII_READING));
-                each(counted(&mut self.tally, decoded.and_then(|()| self.record.value(plan, None))));
+                self.tally.add_lines(guessed.as_ref().map_or(Encoding::ASCII, Reading::encoding), 1, || position);
+                let value = ValueInput::Bytes {
+                    bytes: &block,
+                    range: range.clone(),
+                    reading: &guessed.unwrap_or(ASCII_READING),
+                };
+                each(counted(&mut self.tally, self.record.process_value(&steps, value)));
             }
         }
     }
@@ -162,20 +165,23 @@ impl Processor<'_> {
         values: impl IntoIterator<Item = &'v [u8]>,
         mut each: impl FnMut(Result<&[u8], Error>),
     ) {
-        let (plan, mut encoded, mut finished) = (self.plan, Vec::new(), Vec::new());
+        let steps = self.steps;
+        let mut encoded = Vec::new();
+        let mut finished = Vec::new();
         self.decode(values, |text| {
             encoded.clear();
             finished.clear();
             let result = text.and_then(|text| {
-                encode(plan, text, &mut encoded, &mut Context::default()).map_err(|refusal| error(refusal, 0))
+                let result = steps.encode(text, &mut encoded, &mut Context::default());
+                result.map_err(|reject| error(Refusal::new("encode", reject), 0))
             });
-            plan.encode.to.finish(&encoded, &mut finished);
+            steps.plan().encode.to.finish(&encoded, &mut finished);
             each(result.map(|()| &finished[..]));
         });
     }
 
     /// The counts so far. A value's position, from 1, stands for its line.
     pub fn report(&self) -> InputReport {
-        self.tally.clone().into_report("<value>".into(), None)
+        self.tally.to_report("<value>".into())
     }
 }

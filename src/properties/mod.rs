@@ -4,12 +4,10 @@ mod kernel;
 mod promises;
 mod random;
 
-use crate::engine::Settings;
-use crate::plan::KernelUse;
-use crate::{Control, InputReport, Pipeline};
+use crate::testing::FastPath;
+use crate::{InputReport, Pipeline};
 use proptest::test_runner::{Config, RngSeed};
 use std::io::{self, Read};
-use std::sync::Arc;
 
 fn config(cases: u32) -> Config {
     let cases = if std::env::var_os("PROPTEST_CASES").is_some() { Config::default().cases } else { cases };
@@ -19,27 +17,25 @@ fn config(cases: u32) -> Config {
 /// How a pipeline is run. None of this may change its output.
 #[derive(Clone, Copy, Debug)]
 struct Way {
-    kernel_use: KernelUse,
+    paths: &'static [FastPath],
+    is_eager: bool,
     threads: usize,
     read_size: usize,
     counts_changes: bool,
 }
 
-const RECORD_PATH: Way = Way { kernel_use: KernelUse::Never, threads: 1, read_size: usize::MAX, counts_changes: false };
-const KERNEL: Way = Way { kernel_use: KernelUse::Always, ..RECORD_PATH };
+const RECORD_PATH: Way = Way { paths: &[], is_eager: true, threads: 1, read_size: usize::MAX, counts_changes: false };
+const KERNEL: Way = Way { paths: &FastPath::ALL, ..RECORD_PATH };
 
 impl Way {
     fn build(self, toml: &str) -> Pipeline {
-        let mut pipeline = Pipeline::from_toml(toml).unwrap();
-        Arc::get_mut(&mut pipeline.plan).unwrap().kernel_use = self.kernel_use;
-        pipeline
+        Pipeline::from_toml(toml).unwrap().with_fast_paths(self.paths, self.is_eager)
     }
 
     fn run(self, toml: &str, input: &[u8]) -> (Vec<u8>, InputReport) {
-        let (Self { threads, counts_changes, .. }, control) = (self, Control::default());
-        let settings = Settings { counts_changes, ..Settings::new(threads, &control) };
         let mut output = Vec::new();
-        let report = self.build(toml).stream_with(&settings, ShortReads(input, self.read_size), &mut output).unwrap();
+        let input = ShortReads(input, self.read_size);
+        let report = self.build(toml).stream_counting(self.threads, self.counts_changes, input, &mut output);
         (output, report)
     }
 

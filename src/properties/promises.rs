@@ -2,8 +2,7 @@
 
 use super::random::{self, chain, clean_text, toml};
 use super::{KERNEL, RECORD_PATH, Way, config};
-use crate::engine::source::BLOCK;
-use crate::plan::KernelUse;
+use crate::record::BLOCK;
 use crate::{Job, Pipeline};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -141,7 +140,7 @@ proptest! {
         read_size in prop_oneof![1..20_usize, 20..BLOCK * 2],
     ) {
         let input = [first, second].map(|half| half.repeat(2 * BLOCK / half.len().max(1))).concat();
-        let way = Way { kernel_use: KernelUse::WhenItPays, threads, read_size, ..KERNEL };
+        let way = Way { is_eager: false, threads, read_size, ..KERNEL };
         prop_assert!(way.outcome(&toml, &input) == RECORD_PATH.outcome(&toml, &input));
     }
 }

@@ -1,19 +1,28 @@
-//! Running the text stages over one piece of text.
+//! Running the text stages, one after another, over the spans of a record.
 
-use crate::kernel::{Progress, TRACKED_STAGES};
 use crate::plan::{NamedStage, Plan};
-use hanpipe_stage::{Context, Event, Outcome, Reject};
-use std::ops::Range;
+use hanpipe_stage::{Context, Outcome, Reject};
 
 /// A stage's refusal of a record.
-pub struct Refusal<'p> {
-    pub stage: &'p str,
+pub struct Refusal {
+    pub stage: String,
     pub reject: Reject,
 }
 
-/// The new text if any stage changed it, with the context that tells its undecoded bytes.
-type Changed<'a> = Option<(&'a str, &'a Context)>;
+impl Refusal {
+    #[cold]
+    pub fn new(stage: &str, reject: Reject) -> Self {
+        Self { stage: stage.into(), reject }
+    }
+}
 
+/// The one place where a stage is called on the text of an input.
+#[inline]
+pub fn call_stage(stage: &NamedStage, text: &str, out: &mut String, cx: &mut Context) -> Result<Outcome, Reject> {
+    stage.apply(text, out, cx)
+}
+
+/// What the stages have done to the record in hand.
 #[derive(Default)]
 pub struct Chain {
     pub cx: Context,
@@ -21,16 +30,21 @@ pub struct Chain {
     pub changed: u64,
     /// Whether a line of the record was decoded from a Japanese encoding.
     pub is_japanese: bool,
-    counts_changes: bool,
-    current: String,
+    /// How many bytes the stages may still add before the record is over `max_record`.
+    room: usize,
+    /// The last span that changed, and a buffer for the next stage to write to.
+    result: String,
     spare: String,
 }
 
 impl Chain {
+    /// Starts on a record of `len` bytes.
     #[inline]
-    pub fn start(&mut self, counts_changes: bool) {
-        (self.cx, self.changed, self.counts_changes) = (Context::default(), 0, counts_changes);
+    pub fn start(&mut self, plan: &Plan, len: usize) {
+        self.cx = Context::default();
+        self.changed = 0;
         self.is_japanese = false;
+        self.room = plan.input.max_record.saturating_sub(len);
     }
 
     /// Whether `stage` is not for this record.
@@ -39,65 +53,76 @@ impl Chain {
         self.is_japanese && stage.skips_japanese()
     }
 
-    /// Whether one kernel may stand for all stages.
     #[inline]
-    pub fn can_fuse(&self, plan: &Plan) -> bool {
-        let can_count = !self.counts_changes || plan.stages.len() <= TRACKED_STAGES;
-        can_count && !plan.stages.iter().any(|stage| self.skips(stage))
+    pub fn room(&self) -> usize {
+        self.room
     }
 
-    /// Takes in what a kernel did for the stages from `first` on.
     #[inline]
-    pub fn add(&mut self, progress: Progress, first: usize) {
-        self.cx.count(Event::Entity, progress.entities);
-        self.changed |= u64::from(progress.changed) << first;
+    pub fn result(&self) -> &str {
+        &self.result
     }
 
-    /// Runs the stages over `text[range]`.
+    /// Runs the stages over one span. `apply` does the work of the stage with a given index.
     #[inline]
-    pub fn run<'p>(&mut self, plan: &'p Plan, text: &str, range: Range<usize>) -> Result<Changed<'_>, Refusal<'p>> {
-        self.current.clear();
-        if let Some(kernel) = plan.field_kernel().filter(|_| self.can_fuse(plan))
-            && let Some(progress) = kernel.convert_text(plan, text.as_bytes(), range.clone(), &mut self.current)
-        {
-            self.add(progress, 0);
-            return Ok((progress.changed != 0 && self.current != text[range]).then_some((&self.current, &self.cx)));
-        }
-        self.run_one_by_one(plan, &text[range])
-    }
-
-    /// For text at which a kernel of all stages has stopped already.
-    pub fn run_one_by_one<'p>(&mut self, plan: &'p Plan, original: &str) -> Result<Changed<'_>, Refusal<'p>> {
+    pub fn run(
+        &mut self,
+        plan: &Plan,
+        span: &str,
+        mut apply: impl FnMut(usize, &str, &mut String, &mut Context) -> Result<Outcome, Reject>,
+    ) -> Result<Outcome, Refusal> {
         let mut is_changed = false;
         for (index, stage) in plan.stages.iter().enumerate() {
             if self.skips(stage) {
                 continue;
             }
-            let text = if is_changed { &self.current } else { original };
-            self.spare.clear();
-            let kernel =
-                (plan.stages.len() > 1 && !self.cx.has_raw_bytes()).then(|| plan.stage_kernel(index)).flatten();
-            let progress = match kernel
-                .and_then(|kernel| kernel.convert_text(plan, text.as_bytes(), 0..text.len(), &mut self.spare))
-            {
-                Some(progress) => progress,
-                None => {
-                    let outcome = stage
-                        .apply(text, &mut self.spare, &mut self.cx)
-                        .map_err(|reject| Refusal { stage: &stage.name, reject })?;
-                    Progress { changed: (outcome == Outcome::Changed).into(), ..Progress::default() }
+            let text = if is_changed { &self.result } else { span };
+            match apply(index, text, &mut self.spare, &mut self.cx) {
+                Ok(Outcome::Changed) if self.spare.len().saturating_sub(span.len()) > self.room => {
+                    return Err(grown_too_long(plan, stage));
                 }
-            };
-            self.add(progress, index);
-            if progress.changed != 0 {
-                std::mem::swap(&mut self.current, &mut self.spare);
-                is_changed = true;
+                Ok(Outcome::Changed) => {
+                    std::mem::swap(&mut self.result, &mut self.spare);
+                    self.changed |= 1 << index;
+                    is_changed = true;
+                }
+                Ok(Outcome::Unchanged) => {}
+                Err(reject) => return Err(Refusal::new(&stage.name, reject)),
             }
         }
-        Ok((is_changed && self.current != original).then_some((&self.current, &self.cx)))
+        Ok(if is_changed { self.accept_result(span) } else { Outcome::Unchanged })
+    }
+
+    /// Lets `write` stand in for all the stages on one span, which it must not grow past the [room](Self::room). It
+    /// returns a bit for each stage that changed the span, or `None` if it cannot do the job.
+    #[inline]
+    pub fn run_at_once(
+        &mut self,
+        span: &str,
+        write: impl FnOnce(&mut String, &mut Context) -> Option<u64>,
+    ) -> Option<Outcome> {
+        self.result.clear();
+        let changed = write(&mut self.result, &mut self.cx)?;
+        self.changed |= changed;
+        Some(if changed == 0 { Outcome::Unchanged } else { self.accept_result(span) })
+    }
+
+    #[inline]
+    fn accept_result(&mut self, span: &str) -> Outcome {
+        self.room = self.room.saturating_add(span.len()) - self.result.len();
+        if self.result == span { Outcome::Unchanged } else { Outcome::Changed }
     }
 
     pub fn capacity(&self) -> usize {
-        self.current.capacity().max(self.spare.capacity())
+        self.result.capacity().max(self.spare.capacity())
     }
+}
+
+#[cold]
+fn grown_too_long(plan: &Plan, stage: &NamedStage) -> Refusal {
+    let reason = format!(
+        "it makes the record longer than {} bytes; if that is right, raise `max_record` under [input]",
+        plan.input.max_record
+    );
+    Refusal::new(&stage.name, Reject::Fail(reason))
 }

@@ -28,11 +28,6 @@ impl ByteSet {
             }),
         }
     }
-
-    #[inline(always)]
-    fn has(&self, byte: u8) -> bool {
-        self.absent[usize::from(byte & 15)] & HIGH_HALF_BITS[usize::from(byte >> 4)] == 0
-    }
 }
 
 /// How many bytes are tested at once.
@@ -140,7 +135,7 @@ pub trait Vector: Copy {
     /// # Safety
     /// There must be that many outputs with 16 bytes after them, and room for all with a window to spare.
     #[inline(always)]
-    unsafe fn weave<const WIDTH: usize>(
+    unsafe fn interleave<const WIDTH: usize>(
         self,
         bytes: &[u8; WINDOW],
         mut plain: u64,
@@ -293,10 +288,9 @@ pub fn len_before(bytes: &[u8], set: &ByteSet) -> usize {
                 return index * WINDOW + members.trailing_zeros() as usize;
             }
         }
-        match bytes.last_chunk() {
-            Some(last) => bytes.len() - WINDOW + vector.members(last, set).trailing_zeros() as usize,
-            None => rest.iter().position(|&byte| set.has(byte)).unwrap_or(rest.len()),
-        }
+        // The bytes after the end count as members, so that the search ends there.
+        let members = vector.members(&vector.padded(rest), set) | u64::MAX << rest.len();
+        windows.len() * WINDOW + members.trailing_zeros() as usize
     }
     with_best_vector!(vector => search(vector, bytes, set))
 }
@@ -313,6 +307,12 @@ pub fn count_lines(bytes: &[u8]) -> usize {
         count
     }
     with_best_vector!(vector => count(vector, bytes))
+}
+
+/// The length of `bytes` up to and with their last line feed.
+#[inline]
+pub fn whole_lines_len(bytes: &[u8]) -> usize {
+    memchr::memrchr(b'\n', bytes).map_or(0, |feed| feed + 1)
 }
 
 #[cfg(test)]

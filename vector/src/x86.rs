@@ -175,7 +175,7 @@ impl Vector for Avx512 {
     }
 
     #[inline(always)]
-    unsafe fn weave<const WIDTH: usize>(
+    unsafe fn interleave<const WIDTH: usize>(
         self,
         bytes: &[u8; WINDOW],
         plain: u64,

@@ -49,6 +49,12 @@ impl Context {
         self.counts[event as usize]
     }
 
+    /// Whether anything has been counted.
+    #[inline]
+    pub fn has_events(&self) -> bool {
+        self.counts.iter().any(|&count| count != 0)
+    }
+
     /// Whether the record holds a byte that did not decode.
     #[inline]
     pub fn has_raw_bytes(&self) -> bool {

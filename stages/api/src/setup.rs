@@ -29,13 +29,21 @@ pub struct Setup {
     pub files: BTreeMap<PathBuf, String>,
     /// A stage sets this if its options ask for rejects, so that a run without a rejects file is refused early.
     pub needs_rejects: bool,
+    /// A stage sets this if it looks only a short way around each character. If all stages do, a line of many megabytes
+    /// is given to them in pieces, which saves memory.
+    pub accepts_pieces: bool,
 }
 
 impl Setup {
     /// For a pipeline in `folder` that writes `output_encoding`.
     pub fn new(output_encoding: &str, folder: &Path) -> Self {
-        let (output_encoding, folder) = (output_encoding.into(), folder.into());
-        Self { output_encoding, folder, files: BTreeMap::new(), needs_rejects: false }
+        Self {
+            output_encoding: output_encoding.into(),
+            folder: folder.into(),
+            files: BTreeMap::new(),
+            needs_rejects: false,
+            accepts_pieces: false,
+        }
     }
 
     /// Reads a UTF-8 file that the options name.

@@ -62,59 +62,79 @@ impl Invalid {
 
 impl Decode {
     /// Appends the text of one line.
+    #[doc(hidden)]
     pub fn line(&self, bytes: &[u8], reading: &Reading, out: &mut String, cx: &mut Context) -> Result<(), Reject> {
+        self.decode_line(bytes, reading, out, cx, |_, _, _| ())
+    }
+
+    /// [`line`](Self::line) for a record that holds both undecoded bytes and the very characters that stand for such bytes.
+    #[doc(hidden)]
+    pub fn line_carrying_reserved(
+        &self,
+        bytes: &[u8],
+        reading: &Reading,
+        out: &mut String,
+        cx: &mut Context,
+    ) -> Result<(), Reject> {
+        self.decode_line(bytes, reading, out, cx, |out, start, cx| carry_reserved(&out.split_off(start), out, cx))
+    }
+
+    /// `amend` may change each run of decoded text, which ends `out` and starts at the given position.
+    fn decode_line(
+        &self,
+        bytes: &[u8],
+        reading: &Reading,
+        out: &mut String,
+        cx: &mut Context,
+        amend: impl Fn(&mut String, usize, &mut Context),
+    ) -> Result<(), Reject> {
         let start = out.len();
-        let (mut result, mut written_by_us) = (Ok(()), 0);
+        let mut run_start = start;
+        let mut result = Ok(());
+        let mut replaced = 0;
         reading.decode(bytes, out, &mut |invalid, out| {
             if result.is_ok() {
+                amend(out, run_start, cx);
                 result = self.invalid.handle(invalid, out, cx);
-                written_by_us += if self.invalid == Invalid::Escape { invalid.len() } else { 1 };
+                replaced += usize::from(self.invalid == Invalid::Replace);
+                run_start = out.len();
             }
         });
         result.map_err(|reject| match reject {
             Reject::Record(reason) => Reject::Record(format!("in {reading}, {reason}")),
-            Reject::Fail(reason) => Reject::Fail(format!("in {reading}, {reason}")),
+            other => Reject::Fail(format!("in {reading}, {}", other.reason())),
         })?;
+        amend(out, run_start, cx);
         let boms = out[start..].len() - out[start..].trim_start_matches('\u{feff}').len();
         if boms > 0 {
             out.drain(start..start + boms);
         }
-        if memchr::memchr(0xBD, &out.as_bytes()[start..]).is_some() {
-            let ours = if self.invalid == Invalid::Replace { written_by_us } else { 0 };
-            cx.count(Event::Destroyed, count_destroyed(&out[start..]) - ours);
-        }
-        if self.invalid == Invalid::Escape && written_by_us > 0 && count_reserved(&out[start..]) > written_by_us {
-            out.truncate(start);
-            escape_reserved_too(bytes, reading, out, cx);
-        }
+        cx.count(Event::Destroyed, count_replacement_characters(&out[start..]) - replaced);
         Ok(())
     }
 }
 
-fn count_destroyed(text: &str) -> usize {
-    let is_whole = |&last: &usize| text.as_bytes()[..=last].ends_with("\u{fffd}".as_bytes());
-    memchr::memchr_iter(0xBD, text.as_bytes()).filter(is_whole).count()
+fn count_replacement_characters(text: &str) -> usize {
+    let ends_one = |&last: &usize| text.as_bytes()[..=last].ends_with("\u{fffd}".as_bytes());
+    memchr::memchr_iter(0xBD, text.as_bytes()).filter(ends_one).count()
 }
 
-fn count_reserved(text: &str) -> usize {
+/// How many characters of `text` are of those that can stand for bytes.
+#[doc(hidden)]
+pub fn count_reserved(text: &str) -> usize {
     memchr::memchr_iter(0xF4, text.as_bytes()).filter(|&at| text[at..].starts_with(Context::is_reserved)).count()
 }
 
-/// The line holds both bytes that do not decode and the very characters that stand for such bytes.
-/// Escaping the UTF-8 of those characters too keeps the two apart.
-fn escape_reserved_too(bytes: &[u8], reading: &Reading, out: &mut String, cx: &mut Context) {
-    let mut carry = |text: &mut String, invalid: &[u8]| {
-        for ch in text.drain(..) {
-            match Context::is_reserved(ch) {
-                true => out.extend(ch.to_string().bytes().map(|byte| cx.carry_raw_byte(byte))),
-                false => out.push(ch),
-            }
+/// Appends `text` with each of those characters carried as its UTF-8 bytes, so that none is taken for one byte.
+#[doc(hidden)]
+pub fn carry_reserved(text: &str, out: &mut String, cx: &mut Context) {
+    for ch in text.chars() {
+        if Context::is_reserved(ch) {
+            out.extend(ch.encode_utf8(&mut [0; 4]).bytes().map(|byte| cx.carry_raw_byte(byte)));
+        } else {
+            out.push(ch);
         }
-        out.extend(invalid.iter().map(|&byte| cx.carry_raw_byte(byte)));
-    };
-    let mut text = String::new();
-    reading.decode(bytes, &mut text, &mut |invalid, text| carry(text, invalid));
-    carry(&mut text, &[]);
+    }
 }
 
 impl From<Decode> for Step {
@@ -149,11 +169,5 @@ mod tests {
     #[test]
     fn replacement_characters_in_the_input_count_as_destroyed() {
         assert_eq!(decode(Invalid::Replace, b"\xef\xbf\xbd\xff\xe5\xa5\xbd").1.counted(Event::Destroyed), 1);
-    }
-
-    #[test]
-    fn a_reserved_character_is_not_taken_for_a_byte() {
-        assert_eq!(decode(Invalid::Escape, "\u{10ff41}".as_bytes()).0.unwrap(), "\u{10ff41}");
-        assert_eq!(decode(Invalid::Escape, b"\xf4\x8f\xbd\x81\xff").0.unwrap(), "<f4><8f><bd><81><ff>");
     }
 }

@@ -69,6 +69,7 @@ pub enum Newline {
 
 impl Newline {
     /// What to write for a line end of the input, which may be missing.
+    #[doc(hidden)]
     #[inline]
     pub fn replacing(self, line_end: &[u8]) -> &[u8] {
         match self {
@@ -81,6 +82,7 @@ impl Newline {
 
 impl Encode {
     /// The bytes that start an output, before [`Encoding::finish`]. The error says why there cannot be a BOM.
+    #[doc(hidden)]
     pub fn preamble(&self) -> Result<Vec<u8>, String> {
         if !self.bom && !self.to.implies_bom() {
             return Ok(Vec::new());
@@ -90,6 +92,7 @@ impl Encode {
     }
 
     /// Appends the bytes of `text`, as they are before [`Encoding::finish`].
+    #[doc(hidden)]
     pub fn text(&self, mut text: &str, out: &mut Vec<u8>, cx: &mut Context) -> Result<(), Reject> {
         loop {
             let mut rest = text[self.to.encode_held(text, out)..].chars();
@@ -99,8 +102,22 @@ impl Encode {
         }
     }
 
+    /// `text` as it will read once it is encoded. `buffer` is used if that differs.
+    #[doc(hidden)]
+    #[inline]
+    pub fn held_text<'a>(&self, text: &'a str, buffer: &'a mut String, cx: &mut Context) -> Result<&'a str, Reject> {
+        if self.to.is_unicode() || text.chars().all(|ch| self.to.holds(ch)) {
+            return Ok(text);
+        }
+        buffer.clear();
+        for ch in text.chars() {
+            buffer.extend(if self.to.holds(ch) { Some(ch) } else { self.in_place_of(ch, cx)? });
+        }
+        Ok(buffer)
+    }
+
     /// Counts a character that the encoding lacks and returns what stands for it, or says why the record cannot go on.
-    pub fn in_place_of(&self, ch: char, cx: &mut Context) -> Result<Option<char>, Reject> {
+    fn in_place_of(&self, ch: char, cx: &mut Context) -> Result<Option<char>, Reject> {
         cx.count(Event::Unmappable, 1);
         let reason = || format!("{} has no U+{:04X} {ch:?}", self.to, u32::from(ch));
         match self.unmappable {

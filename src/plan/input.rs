@@ -1,6 +1,6 @@
 //! How an input is split into records: the `[input]` table, but for its paths.
 
-use crate::Error;
+use crate::report::Error;
 use serde::Deserialize;
 use std::path::Path;
 
@@ -8,6 +8,7 @@ use std::path::Path;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum Format {
     /// By the file's extension; elsewhere a line that is a JSON object is JSON, and any other is plain
     #[default]
@@ -25,9 +26,12 @@ pub enum Format {
 impl Format {
     /// Settles `Auto` by the extension of `path`, in any case and under `.gz` or `.zst`.
     pub(crate) fn for_path(self, path: &Path) -> Self {
+        if self != Self::Auto {
+            return self;
+        }
         let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
         let name = name.strip_suffix(".gz").or(name.strip_suffix(".zst")).unwrap_or(&name);
-        match name.rsplit_once('.').map(|(_, extension)| extension).filter(|_| self == Self::Auto) {
+        match name.rsplit_once('.').map(|(_, extension)| extension) {
             Some("csv") => Self::Csv,
             Some("tsv") => Self::Tsv,
             Some("jsonl" | "ndjson") => Self::Jsonl,
@@ -48,6 +52,7 @@ impl std::str::FromStr for Format {
 /// A part of a record that the text stages see.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(untagged, expecting = "a field is a column number from 1, a column name or a dotted JSON path")]
+#[non_exhaustive]
 pub enum Field {
     /// A column, from 1.
     Number(std::num::NonZeroUsize),
@@ -61,7 +66,7 @@ impl From<&str> for Field {
     }
 }
 
-/// How an input is split into records.
+/// How an input is split into records. It gains fields, so end a literal with `..Default::default()`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct InputSettings {
     /// The kind of records.

@@ -1,48 +1,49 @@
 //! Reading a pipe without waiting on it for long, so that `tail -f` shows lines as they come.
 
-use super::source::BLOCK;
+use crate::record::BLOCK;
 use crossbeam_channel::{Receiver, RecvTimeoutError};
 use std::io::{self, Cursor, ErrorKind, Read};
 use std::time::{Duration, Instant};
 
 /// A pipe that takes longer than this to bring a block is slow.
-const PATIENCE: Duration = Duration::from_millis(100);
+const MAX_WAIT: Duration = Duration::from_millis(100);
 const CHUNK: usize = 64 << 10;
 
 /// Gives [`ErrorKind::WouldBlock`] when the pipe is slow. A fast pipe never does, so its blocks depend on its content alone.
-pub struct Pump {
+pub struct Pipe {
     chunks: Receiver<io::Result<Vec<u8>>>,
     chunk: Cursor<Vec<u8>>,
     /// When the bytes that may still be waiting began to come, and how many there are.
     waiting: Option<(Instant, usize)>,
 }
 
-impl Pump {
-    /// A thread reads the pipe until it ends, or until the first read after the pump is dropped.
+impl Pipe {
+    /// A thread reads the pipe until it ends, or until the first read after this is dropped.
     pub fn new<R: Read>(open: impl FnOnce() -> io::Result<R> + Send + 'static) -> io::Result<Self> {
         let (sender, chunks) = crossbeam_channel::bounded(8);
-        let pump = move || -> io::Result<()> {
+        let read_all = move || -> io::Result<()> {
             // Opening a FIFO waits for a writer, so that is done here too.
-            let (mut pipe, mut buffer) = match open() {
-                Ok(pipe) => (pipe, vec![0; CHUNK]),
+            let mut pipe = match open() {
+                Ok(pipe) => pipe,
                 Err(error) => return sender.send(Err(error)).map_err(io::Error::other),
             };
+            let mut buffer = vec![0; CHUNK];
             loop {
                 match pipe.read(&mut buffer) {
                     Ok(0) => return Ok(()),
                     Err(error) if error.kind() == ErrorKind::Interrupted => {}
                     // Someone else has made the pipe non-blocking.
-                    Err(error) if error.kind() == ErrorKind::WouldBlock => std::thread::sleep(PATIENCE / 20),
+                    Err(error) if error.kind() == ErrorKind::WouldBlock => std::thread::sleep(MAX_WAIT / 20),
                     read => sender.send(read.map(|len| buffer[..len].to_vec())).map_err(io::Error::other)?,
                 }
             }
         };
-        std::thread::Builder::new().spawn(pump)?;
+        std::thread::Builder::new().spawn(read_all)?;
         Ok(Self { chunks, chunk: Cursor::default(), waiting: None })
     }
 }
 
-impl Read for Pump {
+impl Read for Pipe {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.chunk.position() == self.chunk.get_ref().len() as u64 {
             if self.chunks.is_full() {
@@ -50,7 +51,7 @@ impl Read for Pump {
                 self.waiting = None;
             }
             let since = self.waiting.map_or_else(Instant::now, |(since, _)| since);
-            let chunk = match self.chunks.recv_deadline(since + PATIENCE) {
+            let chunk = match self.chunks.recv_deadline(since + MAX_WAIT) {
                 Ok(chunk) => chunk?,
                 Err(RecvTimeoutError::Disconnected) => return Ok(0),
                 Err(RecvTimeoutError::Timeout) => {

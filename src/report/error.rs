@@ -1,9 +1,8 @@
 //! What can go wrong.
 
-use crate::Report;
-use std::fmt::{self, Write};
-use std::io;
-use std::path::Path;
+use super::{DamageLimit, Report};
+use crate::message::Printable;
+use std::{fmt, io};
 
 /// Why a pipeline could not be built or run. Messages never hold a control character from the data.
 #[derive(Debug, thiserror::Error)]
@@ -39,7 +38,7 @@ pub enum Error {
     },
     /// More records were damaged than the job allows.
     #[error(
-        "{damaged} of {records} records are damaged, which is over the limit of {limit}; fix the input, or raise --max-damaged"
+        "{damaged} of {records} records are damaged, which is over the limit of {limit}; fix the input, or raise the limit"
     )]
     TooDamaged {
         /// The damaged records so far.
@@ -47,9 +46,9 @@ pub enum Error {
         /// All records so far.
         records: u64,
         /// The limit.
-        limit: crate::DamageLimit,
+        limit: DamageLimit,
     },
-    /// The job was cancelled through its [`Control`](crate::Control).
+    /// The job was cancelled through its `Control`.
     #[error("interrupted; no unfinished output file was kept")]
     Cancelled,
     /// Some of a job's inputs failed. The report has the error of each, and the counts of all.
@@ -78,6 +77,7 @@ impl From<Error> for io::Error {
 /// A record that a stage refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{}:{line}: {stage}: {}", Printable(.input), Printable(.reason))]
+#[non_exhaustive]
 pub struct RecordError {
     /// The input's name.
     pub input: String,
@@ -91,6 +91,7 @@ pub struct RecordError {
 
 /// A fault in a pipeline.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct PipelineError {
     /// The cause.
     pub message: String,
@@ -100,6 +101,7 @@ pub struct PipelineError {
 
 /// A place in a pipeline file.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Place {
     /// The file's name.
     pub file: String,
@@ -120,31 +122,3 @@ impl fmt::Display for PipelineError {
 }
 
 impl std::error::Error for PipelineError {}
-
-/// Shows text with its controls and bidi overrides escaped, so that it cannot drive a terminal.
-pub(crate) struct Printable<'a>(pub &'a str);
-
-impl fmt::Display for Printable<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.chars().try_for_each(|ch| {
-            if hanpipe_builtin::is_safe(ch) { f.write_char(ch) } else { write!(f, "{}", ch.escape_default()) }
-        })
-    }
-}
-
-/// Text with `\xhh` for bytes that are not UTF-8.
-pub(crate) fn lossless(bytes: &[u8]) -> String {
-    bytes.utf8_chunks().map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii())).collect()
-}
-
-pub(crate) fn name_of(path: &Path) -> String {
-    lossless(path.as_os_str().as_encoded_bytes())
-}
-
-/// "; did you mean …?" for the nearest of `known`, if one is near.
-pub(crate) fn suggestion<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
-    let scored =
-        known.into_iter().map(|name| (strsim::jaro_winkler(&wrong.to_lowercase(), &name.to_lowercase()), name));
-    let (_, nearest) = scored.filter(|&(likeness, _)| likeness > 0.75).max_by(|a, b| a.0.total_cmp(&b.0))?;
-    Some(format!("; did you mean `{nearest}`?"))
-}

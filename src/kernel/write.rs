@@ -1,9 +1,9 @@
 //! Writing a batch: its plain bytes, with each code's output in its place. Each function returns where that ends.
 
-use super::Kernel;
 use super::batch::{Batch, LONGEST_BATCH, Marks, WINDOWS};
 use super::entry::Entry;
 use super::store::Store;
+use super::table::Table;
 use hanpipe_vector::{Vector, WINDOW};
 use std::mem::MaybeUninit;
 
@@ -15,26 +15,29 @@ const SHORT_GAP: usize = 16;
 /// # Safety
 /// As for [`by_code`], but for the offsets. Unless an output is stored or none differs, there must be a code.
 #[inline(always)]
-pub unsafe fn write(batch: &mut Batch, vector: impl Vector, seen: Entry, kernel: &Kernel, out: *mut u8) -> *mut u8 {
-    let (Kernel { store, lens, .. }, is_split) = (kernel, !batch.has_one_byte_codes);
+pub unsafe fn write(batch: &mut Batch, vector: impl Vector, seen: Entry, table: &Table, out: *mut u8) -> *mut u8 {
+    let Table { store, lens, .. } = table;
+    // Where each code has two bytes or more, the first two can share its output.
+    let is_split = !batch.has_one_byte_codes();
     // SAFETY: the caller's promise, and each way gets the outputs that it asks for.
     unsafe {
         let outputs = batch.padded_outputs();
         if !seen.differs() {
-            copy(batch, 0, batch.next, out)
+            copy(batch, 0, batch.next(), out)
         } else if !seen.is_stored() && is_split {
             by_window::<2, true>(batch, vector, outputs, out)
         } else if !seen.is_stored() {
             by_window::<4, false>(batch, vector, outputs, out)
-        } else if is_split && !seen.is_awkward() && batch.count > 0 {
-            let (mut wide, slots) = ([MaybeUninit::uninit(); LONGEST_BATCH / 2 + 2], store.slots());
+        } else if is_split && !seen.is_irregular() && batch.count() > 0 {
+            let mut wide = [MaybeUninit::uninit(); LONGEST_BATCH / 2 + 2];
+            let slots = store.slots();
             for (wide, &output) in wide.iter_mut().zip(batch.outputs()) {
                 wide.write(slots.widened(output));
             }
-            wide[batch.count..][..2].fill(MaybeUninit::new(0));
+            wide[batch.count()..][..2].fill(MaybeUninit::new(0));
             by_window::<4, true>(batch, vector, wide.as_ptr().cast(), out)
         } else {
-            batch.list_offsets();
+            batch.offsets();
             by_code(batch, lens, store, out)
         }
     }
@@ -61,11 +64,12 @@ unsafe fn copy(batch: &Batch, from: usize, to: usize, out: *mut u8) -> *mut u8 {
 /// Each code must have its offset, and its output from `store`; and `out` must have room for those with a window to spare.
 #[inline(always)]
 unsafe fn by_code(batch: &Batch, lens: &[u8; 256], store: &Store, mut out: *mut u8) -> *mut u8 {
-    let (slots, mut done) = (store.slots(), 0);
+    let slots = store.slots();
+    let mut done = 0;
     // SAFETY: the caller's promise; and a batch's codes are in order, and do not overlap.
     unsafe {
         for (number, &output) in batch.outputs().iter().enumerate() {
-            let at = batch.offset(number);
+            let at = batch.offset_unchecked(number);
             out.cast::<[u8; SHORT_GAP]>().write_unaligned(*batch.bytes_at(done).as_ptr().cast());
             if at - done > SHORT_GAP {
                 copy(batch, done + SHORT_GAP, at, out.add(SHORT_GAP));
@@ -75,7 +79,7 @@ unsafe fn by_code(batch: &Batch, lens: &[u8; 256], store: &Store, mut out: *mut 
             out = out.add(at - done + len);
             done = at + usize::from(lens[usize::from(batch.bytes_at(at)[0])]);
         }
-        copy(batch, done, batch.len, out)
+        copy(batch, done, batch.len(), out)
     }
 }
 
@@ -92,37 +96,45 @@ unsafe fn by_window<const WIDTH: usize, const SPLIT: bool>(
     mut outputs: *const u8,
     out: *mut u8,
 ) -> *mut u8 {
-    let len = batch.len.min(batch.marked);
+    let len = batch.marked_len();
     let all = u64::MAX >> (WINDOWS - len.div_ceil(WINDOW));
     // Where the output would start if all before were plain: at first, and after each busy window.
     let mut origins = [MaybeUninit::uninit(); WINDOWS + 1];
     origins[0].write(out);
-    let (mut busy, mut origin, mut done, mut carry) = (batch.busy & all, out, 0, 0);
+    let mut busy = batch.busy_windows() & all;
+    let mut origin = out;
+    let mut done = 0;
+    let mut carry = 0;
     // SAFETY: the caller's promise, and each window starts in the batch.
     unsafe {
         while busy != 0 {
             let offset = busy.trailing_zeros() as usize * WINDOW;
-            let (Marks { mut starts, mut plain }, mut span) = (batch.marks(offset), WINDOW);
+            let Marks { mut starts, mut plain } = batch.marks(offset);
+            let mut span = WINDOW;
             if len - offset < WINDOW {
                 span = len - offset;
-                (starts, plain) = (starts & !(u64::MAX << span), plain & !(u64::MAX << span));
+                starts &= !(u64::MAX << span);
+                plain &= !(u64::MAX << span);
             }
             if SPLIT {
                 starts |= starts << 1 | std::mem::replace(&mut carry, starts >> 63);
             }
             let out = origin.wrapping_add(offset);
-            let end = vector.weave::<WIDTH>(batch.bytes_at(offset), plain, starts, &mut outputs, out);
-            (busy, done, origin) = (busy & (busy - 1), done + 1, end.wrapping_sub(offset + span));
+            let end = vector.interleave::<WIDTH>(batch.bytes_at(offset), plain, starts, &mut outputs, out);
+            origin = end.wrapping_sub(offset + span);
+            busy &= busy - 1;
+            done += 1;
             origins.get_unchecked_mut(done).write(origin);
         }
-        let mut quiet = !batch.busy & all;
+        let mut quiet = !batch.busy_windows() & all;
         while quiet != 0 {
-            let (offset, earlier) = (quiet.trailing_zeros() as usize * WINDOW, batch.busy & (quiet ^ (quiet - 1)));
+            let offset = quiet.trailing_zeros() as usize * WINDOW;
+            let earlier = batch.busy_windows() & (quiet ^ (quiet - 1));
             let origin = origins.get_unchecked(earlier.count_ones() as usize).assume_init();
             origin.wrapping_add(offset).cast::<[u8; WINDOW]>().write_unaligned(*batch.bytes_at(offset));
             quiet &= quiet - 1;
         }
         let end = origin.wrapping_add(len);
-        if carry == 0 { end } else { vector.weave::<WIDTH>(&[0; WINDOW], 0, carry, &mut outputs, end) }
+        if carry == 0 { end } else { vector.interleave::<WIDTH>(&[0; WINDOW], 0, carry, &mut outputs, end) }
     }
 }

@@ -1,0 +1,112 @@
+//! Cutting an input into blocks, and processing each.
+
+use super::compression::Compression;
+use super::cores::receive;
+use super::source::{Buffer, Source};
+use super::task::{End, IfBinary};
+use crate::fast::{self, Kernels};
+use crate::format::Layout;
+use crate::plan::{Format, Plan};
+use crate::record::{Block, Counting, KEPT_CAPACITY, Processed, detect_lines};
+use crate::report::Error;
+use crossbeam_channel::{Receiver, Sender};
+use hanpipe_charset::{Evidence, Guess};
+use std::io::Read;
+use std::sync::Arc;
+
+/// Cuts the blocks of one input. Between them it may pass from worker to worker.
+pub struct Cutter<R> {
+    source: Source<R>,
+    /// Where the last block will send its evidence.
+    evidence: Option<Receiver<Evidence>>,
+}
+
+/// A block whose bytes a worker holds.
+pub struct Cut {
+    pub layout: Arc<Layout>,
+    /// Detection's evidence goes from block to block, whichever workers have them. The first block gets none.
+    evidence_from: Option<Receiver<Evidence>>,
+    evidence_to: Sender<Evidence>,
+}
+
+impl<R: Read> Cutter<R> {
+    pub fn new(reader: R, name: String, format: Format, if_binary: IfBinary) -> Self {
+        Self { source: Source::new(reader, name, format, if_binary), evidence: None }
+    }
+
+    /// Reads the next block into `worker`, unless the input is slow and has none yet; and tells if the input ends there.
+    pub fn cut(&mut self, plan: &Plan, worker: &mut Worker) -> (Option<Cut>, Option<End>) {
+        let end = self.source.next_block(plan, &mut worker.input);
+        let cut = match self.source.layout() {
+            Some(layout) if !worker.input.bytes().is_empty() => {
+                let (evidence_to, next) = crossbeam_channel::bounded(1);
+                Some(Cut { layout: layout.clone(), evidence_from: self.evidence.replace(next), evidence_to })
+            }
+            _ => None,
+        };
+        (cut, end)
+    }
+}
+
+/// The buffers for one block at a time.
+#[derive(Default)]
+pub struct Worker {
+    input: Buffer,
+    scratch: fast::Scratch,
+    spare: Vec<u8>,
+}
+
+impl Worker {
+    /// Those of the block that was cut last.
+    pub fn bytes(&self) -> &[u8] {
+        self.input.bytes()
+    }
+
+    /// What detection makes of the block's lines. This waits for the evidence of the block before.
+    pub fn detect(&self, plan: &Plan, cut: &Cut) -> Vec<Guess> {
+        if cut.layout.source.is_some() {
+            return Vec::new();
+        }
+        let earlier = || cut.evidence_from.as_ref().and_then(receive).unwrap_or_default();
+        detect_lines(plan, self.bytes(), earlier, |evidence| _ = cut.evidence_to.send(evidence.clone()))
+    }
+
+    /// Appends the block's output, as it is before [`finish`](Self::finish).
+    pub fn process(&mut self, kernels: &Kernels, cut: Cut, counting: Counting, out: &mut Vec<u8>) -> Processed {
+        let guesses = &self.detect(&kernels.plan, &cut);
+        let is_first = cut.evidence_from.is_none();
+        let block = Block { bytes: self.input.bytes(), layout: &cut.layout, guesses, is_first, counting };
+        let processed = fast::process_block(kernels, block, &mut self.scratch, out);
+        self.input.clear();
+        processed
+    }
+
+    /// [`finish_output`] with a buffer of its own.
+    pub fn finish(&mut self, plan: &Plan, compression: Option<Compression>, output: &mut Vec<u8>) -> Result<(), Error> {
+        let result = finish_output(plan, compression, output, &mut self.spare);
+        if self.spare.capacity() > KEPT_CAPACITY {
+            self.spare = Vec::new();
+        }
+        result
+    }
+}
+
+/// Turns `output` into the bytes of the file: UTF-16 and the like, then compression.
+pub fn finish_output(
+    plan: &Plan,
+    compression: Option<Compression>,
+    output: &mut Vec<u8>,
+    spare: &mut Vec<u8>,
+) -> Result<(), Error> {
+    if plan.encode.to.needs_finish() {
+        spare.clear();
+        plan.encode.to.finish(output, spare);
+        std::mem::swap(output, spare);
+    }
+    if let Some(compression) = compression {
+        spare.clear();
+        compression.compress(output, spare).map_err(|error| Error::io("compress", "the output", error))?;
+        std::mem::swap(output, spare);
+    }
+    Ok(())
+}

@@ -1,0 +1,299 @@
+//! Spreading tasks and their blocks over threads.
+//!
+//! There is no reader thread and no writer thread. A task's reader travels through a channel: a worker takes it,
+//! cuts a block and sends it on, so the block is processed by the core whose cache holds it. Whichever worker finds
+//! the task's writer free writes all the blocks that are due.
+
+use super::blocks::{Cut, Cutter, Worker};
+use super::compression::Compression;
+use super::cores::{self, receive};
+use super::task::{End, Input, Reader, Settings, Task};
+use super::writer::{Destination, Piece, Writer};
+use crate::fast::Kernels;
+use crate::plan::Plan;
+use crate::record::KEPT_CAPACITY;
+use crate::report::{Error, InputReport, Report};
+use crossbeam_channel::{Receiver, Sender};
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread::Scope;
+
+/// How many blocks may be cut and not yet written. This bounds the memory.
+fn max_blocks_in_flight(threads: usize) -> usize {
+    2 * threads + 2
+}
+
+/// How many tasks may be under way at once: each is being read, or has a block in flight.
+pub fn max_open_tasks(threads: usize) -> usize {
+    threads + max_blocks_in_flight(threads)
+}
+
+/// Runs the tasks, and reports on their inputs in order. A task is taken from `tasks` only when it can start.
+pub fn run<'a>(
+    kernels: &'a Kernels,
+    tasks: impl ExactSizeIterator<Item = Task<'a>> + Send + 'a,
+    settings: &'a Settings<'a>,
+) -> Result<Report, Error> {
+    let task_count = tasks.len();
+    let scheduler = Scheduler {
+        kernels,
+        settings,
+        unstarted: Mutex::new(Box::new(tasks.enumerate())),
+        readers: Queue::default(),
+        tasks_being_read: task_count.into(),
+        permits: Queue::default(),
+        spare_outputs: Mutex::default(),
+        workers: 1.into(),
+        reports: Mutex::default(),
+    };
+    for _ in 0..max_blocks_in_flight(settings.threads) {
+        scheduler.permits.push(());
+    }
+    if task_count > 0 {
+        std::thread::scope(|scope| scheduler.work(scope));
+    }
+    let reports = std::mem::take(&mut *lock(&scheduler.reports));
+    if reports.tasks < task_count {
+        return Err(Error::Cancelled);
+    }
+    Ok(Report { inputs: reports.inputs, error: None })
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Both ends of a channel.
+struct Queue<T> {
+    sender: Sender<T>,
+    receiver: Receiver<T>,
+}
+
+impl<T> Default for Queue<T> {
+    fn default() -> Self {
+        let (sender, receiver) = crossbeam_channel::unbounded();
+        Self { sender, receiver }
+    }
+}
+
+impl<T> Queue<T> {
+    fn push(&self, item: T) {
+        // The receiver is right here, so this cannot fail.
+        let _ = self.sender.send(item);
+    }
+}
+
+struct Scheduler<'a> {
+    kernels: &'a Kernels,
+    settings: &'a Settings<'a>,
+    unstarted: Mutex<Box<dyn Iterator<Item = (usize, Task<'a>)> + Send + 'a>>,
+    /// Readers that have more to give. `None` tells a worker to stop.
+    readers: Queue<Option<Box<TaskReader<'a>>>>,
+    tasks_being_read: AtomicUsize,
+    /// One is taken for each block until it is written.
+    permits: Queue<()>,
+    /// A stack, so that a worker gets back the buffer that is in its cache.
+    spare_outputs: Mutex<Vec<Vec<u8>>>,
+    workers: AtomicUsize,
+    reports: Mutex<Reports>,
+}
+
+/// Puts the reports of tasks in order.
+#[derive(Default)]
+struct Reports {
+    /// Those of the first so many tasks.
+    inputs: Vec<InputReport>,
+    tasks: usize,
+    early: BTreeMap<usize, Vec<InputReport>>,
+}
+
+impl Reports {
+    fn add(&mut self, task: usize, reports: Vec<InputReport>) {
+        self.early.insert(task, reports);
+        while let Some(due) = self.early.remove(&self.tasks) {
+            if self.inputs.is_empty() {
+                self.inputs = due;
+            } else {
+                self.inputs.extend(due);
+            }
+            self.tasks += 1;
+        }
+    }
+}
+
+/// The part of a task that all its blocks share.
+struct TaskOutput<'a> {
+    index: usize,
+    compression: Option<Compression>,
+    finished: Queue<Piece>,
+    writer: Mutex<Writer<'a>>,
+    /// The inputs before this one have failed or ended, so more of them would be wasted.
+    wanted_from: AtomicUsize,
+}
+
+struct TaskReader<'a> {
+    output: Arc<TaskOutput<'a>>,
+    inputs: Box<dyn ExactSizeIterator<Item = Input<'a>> + Send + 'a>,
+    /// The input being read, if one is open.
+    cutter: Option<Cutter<Reader<'a>>>,
+    /// The number of that input, and of the next piece.
+    input: usize,
+    sequence: u64,
+}
+
+impl TaskReader<'_> {
+    /// The next piece, yet to be filled from its block. `None` if the input has nothing new.
+    fn cut(&mut self, plan: &Plan, worker: &mut Worker) -> Option<(Piece, Option<Cut>)> {
+        let mut piece = Piece { sequence: self.sequence, ..Piece::default() };
+        if self.input < self.output.wanted_from.load(Ordering::Relaxed) {
+            piece.end = Some(End::Skipped("not reached, after an earlier failure".into()));
+        }
+        if self.cutter.is_none() {
+            let Input { name, format, if_binary, open } = self.inputs.next()?;
+            piece.starts = Some(name.clone());
+            if piece.end.is_none() {
+                match open() {
+                    Ok(reader) => self.cutter = Some(Cutter::new(reader, name, format, if_binary)),
+                    Err(end) => piece.end = Some(end),
+                }
+            }
+        }
+        let mut cut = None;
+        if piece.end.is_none() {
+            (cut, piece.end) = self.cutter.as_mut()?.cut(plan, worker);
+        }
+        if piece.end.is_some() {
+            self.cutter = None;
+            self.input += 1;
+        } else if cut.is_none() && piece.starts.is_none() {
+            return None;
+        }
+        self.sequence += 1;
+        Some((piece, cut))
+    }
+
+    fn is_exhausted(&self) -> bool {
+        self.cutter.is_none() && self.inputs.len() == 0
+    }
+}
+
+/// Wakes the other workers when one stops, be it by a panic, so that none waits for ever.
+struct WakeOthers<'s, 'a>(&'s Scheduler<'a>);
+
+impl Drop for WakeOthers<'_, '_> {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            self.0.settings.control.cancel();
+        }
+        self.0.readers.push(None);
+        self.0.permits.push(());
+    }
+}
+
+impl<'a> Scheduler<'a> {
+    fn work<'scope>(&'scope self, scope: &'scope Scope<'scope, '_>) {
+        let _wake = WakeOthers(self);
+        let mut worker = Worker::default();
+        while let Some(mut reader) = self.next_reader() {
+            let next = reader.cut(&self.kernels.plan, &mut worker);
+            let output = reader.output.clone();
+            let has_more = self.pass_on(reader);
+            if let Some((mut piece, cut)) = next {
+                if has_more {
+                    self.add_worker(scope);
+                }
+                if let Some(cut) = cut {
+                    self.process(cut, &mut worker, output.compression, &mut piece);
+                }
+                self.deliver(&output, piece);
+            } else {
+                self.permits.push(());
+            }
+            if !has_more {
+                return;
+            }
+        }
+    }
+
+    /// Lets another worker have `reader`. Returns whether any task has more to read.
+    fn pass_on(&self, reader: Box<TaskReader<'a>>) -> bool {
+        if reader.is_exhausted() {
+            return self.tasks_being_read.fetch_sub(1, Ordering::AcqRel) > 1;
+        }
+        self.readers.push(Some(reader));
+        true
+    }
+
+    /// Workers are started as work appears, so that a short input needs no thread.
+    fn add_worker<'scope>(&'scope self, scope: &'scope Scope<'scope, '_>) {
+        let one_more = |workers| (workers < self.settings.threads).then_some(workers + 1);
+        if self.workers.fetch_update(Ordering::Relaxed, Ordering::Relaxed, one_more).is_ok() {
+            // If the system has no more threads, those that run do all the work.
+            let _ = cores::spawn(scope, move || self.work(scope));
+        }
+    }
+
+    /// Waits for a permit, and then for a task to read: one that is under way if any is free, else a new one.
+    fn next_reader(&self) -> Option<Box<TaskReader<'a>>> {
+        receive(&self.permits.receiver)?;
+        if self.settings.control.is_cancelled() {
+            return None;
+        }
+        if let Ok(free) = self.readers.receiver.try_recv() {
+            return free;
+        }
+        let unstarted = lock(&self.unstarted).next();
+        match unstarted {
+            Some((index, task)) => Some(self.start(index, task)),
+            None => receive(&self.readers.receiver)?,
+        }
+    }
+
+    fn start(&self, index: usize, task: Task<'a>) -> Box<TaskReader<'a>> {
+        let Task { inputs, sink, rejects, compression, is_always_made } = task;
+        let destination = Destination { sink, rejects, compression, is_always_made };
+        let writer = Mutex::new(Writer::new(&self.kernels.plan, self.settings, inputs.len(), destination));
+        let output = TaskOutput { index, compression, finished: Queue::default(), writer, wanted_from: 0.into() };
+        Box::new(TaskReader { output: output.into(), inputs, cutter: None, input: 0, sequence: 0 })
+    }
+
+    fn process(&self, cut: Cut, worker: &mut Worker, compression: Option<Compression>, piece: &mut Piece) {
+        piece.output = lock(&self.spare_outputs).pop().unwrap_or_default();
+        piece.processed = worker.process(self.kernels, cut, self.settings.counting, &mut piece.output);
+        piece.ends_line = piece.output.last().map(|&last| last == b'\n');
+        if !piece.output.is_empty()
+            && let Err(error) = worker.finish(&self.kernels.plan, compression, &mut piece.output)
+        {
+            piece.error = Some(error);
+        }
+    }
+
+    fn deliver(&self, output: &TaskOutput, piece: Piece) {
+        output.finished.push(piece);
+        // If another worker is writing, it will see the piece: it looks again after it lets go. The fence keeps
+        // the two from each missing the other's step.
+        loop {
+            std::sync::atomic::fence(Ordering::SeqCst);
+            if output.finished.receiver.is_empty() {
+                return;
+            }
+            let Ok(mut writer) = output.writer.try_lock() else { return };
+            for piece in output.finished.receiver.try_iter() {
+                writer.accept(piece, |written| self.recycle(written));
+                output.wanted_from.store(writer.wanted_from(), Ordering::Relaxed);
+            }
+            if let Some(reports) = writer.take_reports() {
+                lock(&self.reports).add(output.index, reports);
+            }
+        }
+    }
+
+    fn recycle(&self, mut written: Vec<u8>) {
+        if (1..=KEPT_CAPACITY).contains(&written.capacity()) {
+            written.clear();
+            lock(&self.spare_outputs).push(written);
+        }
+        self.permits.push(());
+    }
+}

@@ -1,0 +1,124 @@
+//! The steps of the record path, each tried on a kernel first.
+
+use super::cache::{Demand, Kernels};
+use super::paths::FastPath;
+use super::route::{Input, MAX_GROWTH, Output, Route};
+use crate::kernel::{Kernel, Progress, TRACKED_STAGES};
+use crate::plan::Plan;
+use crate::record::{Chain, Reference, Refusal, Steps, call_stage};
+use hanpipe_charset::Reading;
+use hanpipe_stage::{Context, Event, Outcome, Reject};
+use std::ops::Range;
+
+#[derive(Clone, Copy)]
+pub struct Tables<'a> {
+    kernels: &'a Kernels,
+    /// Whether one kernel may stand for all the stages.
+    may_fuse: bool,
+}
+
+impl<'a> Tables<'a> {
+    #[inline]
+    pub fn new(kernels: &'a Kernels, counts_changes: bool) -> Self {
+        Self { kernels, may_fuse: !counts_changes || kernels.plan.stages.len() <= TRACKED_STAGES }
+    }
+
+    #[inline]
+    fn kernel(&self, input: Input, stages: Range<usize>, output: Output) -> Option<&'a Kernel> {
+        if !self.kernels.policy.allows(FastPath::Tables) {
+            return None;
+        }
+        self.kernels.get(Route::new(input, stages, output), Demand::ONE_RECORD).filter(|kernel| !kernel.is_useless())
+    }
+
+    /// Appends all of what `bytes[range]` becomes, or nothing.
+    #[inline]
+    fn convert(&self, kernel: &Kernel, bytes: &[u8], range: Range<usize>, out: &mut String) -> Option<Progress> {
+        let progress = kernel.convert_text(bytes, range.clone(), out)?;
+        self.kernels.usage.add(FastPath::Tables, range.len());
+        Some(progress)
+    }
+
+    #[inline]
+    fn run_fused(&self, text: &str, span: Range<usize>, chain: &mut Chain) -> Option<Outcome> {
+        let stages = &self.plan().stages;
+        if !self.may_fuse || span.len() > chain.room() / MAX_GROWTH || stages.iter().any(|stage| chain.skips(stage)) {
+            return None;
+        }
+        let kernel = self.kernel(Input::Span, 0..stages.len(), Output::Text)?;
+        if kernel.copied_len(&text.as_bytes()[span.clone()]) == span.len() {
+            return Some(Outcome::Unchanged);
+        }
+        chain.run_at_once(&text[span.clone()], |out, cx| {
+            let progress = self.convert(kernel, text.as_bytes(), span, out)?;
+            cx.count(Event::Entity, progress.entities);
+            Some(progress.changed.into())
+        })
+    }
+
+    /// A kernel for one stage, so that another's trigger does not slow it down.
+    #[inline]
+    fn run_stage(&self, index: usize, text: &str, out: &mut String, cx: &mut Context) -> Result<Outcome, Reject> {
+        let stages = &self.plan().stages;
+        out.clear();
+        if stages.len() > 1
+            && !cx.has_raw_bytes()
+            && let Some(kernel) = self.kernel(Input::Span, index..index + 1, Output::Text)
+            && let Some(progress) = self.convert(kernel, text.as_bytes(), 0..text.len(), out)
+        {
+            cx.count(Event::Entity, progress.entities);
+            return Ok(if progress.changed == 0 { Outcome::Unchanged } else { Outcome::Changed });
+        }
+        call_stage(&stages[index], text, out, cx)
+    }
+}
+
+impl Steps for Tables<'_> {
+    #[inline]
+    fn plan(&self) -> &Plan {
+        &self.kernels.plan
+    }
+
+    #[inline]
+    fn decode(
+        &self,
+        bytes: &[u8],
+        line: Range<usize>,
+        reading: &Reading,
+        out: &mut String,
+        cx: &mut Context,
+    ) -> Result<(), Reject> {
+        if let Reading::Whole(source) = *reading
+            && let Some(kernel) = self.kernel(Input::lines(source, None), 0..0, Output::Text)
+            && self.convert(kernel, bytes, line.clone(), out).is_some()
+        {
+            return Ok(());
+        }
+        Reference(self.plan()).decode(bytes, line, reading, out, cx)
+    }
+
+    #[inline]
+    fn run_stages(&self, text: &str, span: Range<usize>, chain: &mut Chain) -> Result<Outcome, Refusal> {
+        if self.plan().stages.is_empty() {
+            return Ok(Outcome::Unchanged);
+        }
+        if !chain.cx.has_raw_bytes()
+            && let Some(outcome) = self.run_fused(text, span.clone(), chain)
+        {
+            return Ok(outcome);
+        }
+        chain.run(self.plan(), &text[span], |index, text, out, cx| self.run_stage(index, text, out, cx))
+    }
+
+    #[inline]
+    fn encode(&self, text: &str, out: &mut Vec<u8>, cx: &mut Context) -> Result<(), Reject> {
+        let mut done = 0;
+        if !self.plan().encode.to.is_unicode()
+            && let Some(kernel) = self.kernel(Input::Span, 0..0, Output::Bytes)
+        {
+            done = kernel.convert(text.as_bytes(), 0..text.len(), out).at;
+            self.kernels.usage.add(FastPath::Tables, done);
+        }
+        Reference(self.plan()).encode(&text[done..], out, cx)
+    }
+}

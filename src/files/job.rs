@@ -1,0 +1,42 @@
+//! What a run over files is to do.
+
+use crate::engine::Control;
+use crate::plan::Format;
+use crate::report::DamageLimit;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+/// What `Pipeline::run` is to read and write. Whatever is not set comes from the pipeline file.
+///
+/// It gains fields, so end a literal with `..Job::default()`.
+#[derive(Clone, Debug, Default)]
+pub struct Job {
+    /// Files, folders, globs, or `-` for standard input, which is also the last resort.
+    pub inputs: Vec<PathBuf>,
+    /// A file that joins the inputs, or a folder that mirrors them: one that exists, or a path that ends in `/`.
+    /// `-`, like the last resort, is standard output.
+    pub output: Option<PathBuf>,
+    /// The file for rejected records.
+    pub rejects: Option<PathBuf>,
+    /// A file for the report, as JSON. It is written even if inputs fail.
+    pub report: Option<PathBuf>,
+    /// The kind of records.
+    pub format: Option<Format>,
+    /// The number of workers; by default, one for each core.
+    pub threads: Option<NonZeroUsize>,
+    /// Leaves out each input whose output file exists.
+    pub skip_existing: bool,
+    /// An output with more damage than this is not kept, and a job with more fails.
+    pub max_damaged: Option<DamageLimit>,
+    /// Counts the records that each stage changes, as a `report` file does.
+    pub count_changes: bool,
+    /// For another thread to watch and cancel the job.
+    pub control: Arc<Control>,
+}
+
+pub fn thread_count(asked: Option<NonZeroUsize>) -> usize {
+    /// More would only take memory.
+    const MAX_THREADS: usize = 1024;
+    asked.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from).min(MAX_THREADS)
+}

@@ -1,0 +1,120 @@
+//! Rows that can be converted like plain lines.
+//!
+//! Two results of stages are too common to give up at: a new delimiter, and one that could start a formula. They are
+//! marked, and only a cell with a mark or a quote is looked at afterwards.
+
+use super::cells::Cells;
+use super::formula::{SIGNS_AND_NUMBERS, may_start_formula};
+use super::quotes::ESCAPE;
+use crate::format::syntax::{Dialect, Guard};
+use crate::plan::Format;
+use hanpipe_vector::whole_lines_len;
+
+/// Stands for a delimiter that a stage made.
+const NEW_DELIMITER: u8 = 1;
+/// Comes before a result that would make a formula of its cell, if it were at the start.
+const MAY_START_FORMULA: u8 = 2;
+
+impl Guard for Cells {
+    fn dialect(&self) -> Dialect {
+        (if self.has_quoting { Format::Csv } else { Format::Tsv }, self.delimiter)
+    }
+
+    fn boxed(&self) -> Box<dyn Guard> {
+        Box::new(*self)
+    }
+
+    fn syntax_bytes(&self) -> Vec<u8> {
+        // If stages changed numbers, one might become a formula.
+        [&[self.delimiter, b'"', b' '], SIGNS_AND_NUMBERS].concat()
+    }
+
+    fn admits(&self, text: &str, changed_from: Option<&[u8]>, bytes: &mut Vec<u8>) -> bool {
+        if text.bytes().any(|byte| matches!(byte, NEW_DELIMITER | MAY_START_FORMULA | ESCAPE)) {
+            return false;
+        }
+        let Some(code) = changed_from else { return true };
+        let needs_escape = if self.has_quoting { b'"' } else { self.delimiter };
+        // A blank may be what ends a number.
+        if text.as_bytes().contains(&needs_escape) || code[0].is_ascii_whitespace() {
+            return false;
+        }
+        for byte in bytes.iter_mut().filter(|byte| **byte == self.delimiter) {
+            *byte = NEW_DELIMITER;
+        }
+        if may_start_formula(text) {
+            bytes.insert(0, MAY_START_FORMULA);
+        }
+        true
+    }
+
+    fn finish(&self, converted: &[u8], out: &mut Vec<u8>) -> usize {
+        let written = out.len();
+        let quote = if self.has_quoting { b'"' } else { NEW_DELIMITER };
+        let mut copied = 0;
+        let mut checked = 0;
+        while let Some(len) = memchr::memchr3(quote, NEW_DELIMITER, MAY_START_FORMULA, &converted[checked..]) {
+            let before = &converted[checked..checked + len];
+            let separator = before.iter().rposition(|&byte| byte == self.delimiter || byte == b'\n' || byte == b'\r');
+            let cell = self.cell_at(converted, separator.map_or(checked, |at| checked + at + 1));
+            let value = &converted[cell.value.clone()];
+            checked = cell.end;
+            match self.verdict(value, cell.is_quoted) {
+                Verdict::Right => {}
+                Verdict::Marked => {
+                    out.extend_from_slice(&converted[copied..cell.value.start]);
+                    self.resolve_marks(value, cell.is_quoted, out);
+                    copied = cell.value.end;
+                }
+                Verdict::NeedsSplitting => {
+                    out.extend_from_slice(&converted[copied..cell.value.start]);
+                    out.truncate(written + whole_lines_len(&out[written..]));
+                    return whole_lines_len(&converted[..cell.value.start]);
+                }
+            }
+        }
+        out.extend_from_slice(&converted[copied..]);
+        converted.len()
+    }
+}
+
+/// What a converted cell still needs.
+enum Verdict {
+    Right,
+    Marked,
+    NeedsSplitting,
+}
+
+impl Cells {
+    #[inline]
+    fn verdict(self, value: &[u8], is_quoted: bool) -> Verdict {
+        // Stages should have seen a line end in the cell; and a stray quote may mean that the row is malformed.
+        let is_unusual =
+            if is_quoted { memchr::memchr2(b'\n', b'\r', value).is_some() } else { self.needs_quotes(value) };
+        if is_unusual || value.trim_ascii_start().first() == Some(&MAY_START_FORMULA) {
+            Verdict::NeedsSplitting
+        } else if memchr::memchr2(NEW_DELIMITER, MAY_START_FORMULA, value).is_some() {
+            Verdict::Marked
+        } else {
+            Verdict::Right
+        }
+    }
+
+    #[inline]
+    fn resolve_marks(self, value: &[u8], is_quoted: bool, out: &mut Vec<u8>) {
+        let start = out.len();
+        let mut copied = 0;
+        for mark in memchr::memchr2_iter(NEW_DELIMITER, MAY_START_FORMULA, value) {
+            out.extend_from_slice(&value[copied..mark]);
+            if value[mark] == NEW_DELIMITER {
+                out.push(self.delimiter);
+            }
+            copied = mark + 1;
+        }
+        out.extend_from_slice(&value[copied..]);
+        if !is_quoted && self.needs_quotes(&out[start..]) {
+            out.insert(start, b'"');
+            out.push(b'"');
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! Where a cell ends, and when it needs quotes.
+
+use super::quotes::{Closing, Quotes};
+use std::ops::Range;
+
+/// How the cells of a table are marked off.
+#[derive(Clone, Copy)]
+pub struct Cells {
+    pub delimiter: u8,
+    pub has_quoting: bool,
+}
+
+pub struct Cell {
+    /// Without the quotes around it.
+    pub value: Range<usize>,
+    pub is_quoted: bool,
+    /// Where the delimiter or line end after it is.
+    pub end: usize,
+}
+
+impl Cells {
+    /// The cell that starts at `start`. A quote that never closes is an ordinary character.
+    #[inline]
+    pub fn cell_at(self, bytes: &[u8], start: usize) -> Cell {
+        if self.has_quoting
+            && bytes.get(start) == Some(&b'"')
+            && let Closing::At { quote, end } =
+                (Quotes { delimiter: self.delimiter, may_shift: false }).closing(bytes, start, false)
+        {
+            return Cell { value: start + 1..quote, is_quoted: true, end };
+        }
+        let end = memchr::memchr3(self.delimiter, b'\r', b'\n', &bytes[start..]).map_or(bytes.len(), |len| start + len);
+        Cell { value: start..end, is_quoted: false, end }
+    }
+
+    #[inline]
+    pub fn needs_quotes(self, value: &[u8]) -> bool {
+        // A fold has no early exit, and so is vectorised.
+        let is_special = |byte: u8| (byte == self.delimiter) | (byte == b'"') | (byte == b'\n') | (byte == b'\r');
+        self.has_quoting && value.iter().fold(false, |found, &byte| found | is_special(byte))
+    }
+}

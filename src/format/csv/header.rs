@@ -1,0 +1,101 @@
+//! What the first rows of a table say about the rest: its delimiter and its header.
+
+use super::Table;
+use crate::message::suggestion;
+use crate::plan::{Field, Plan};
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+const DELIMITERS: [u8; 4] = *b",;\t|";
+/// How many rows are asked about the delimiter.
+const SAMPLE_ROWS: usize = 64;
+
+/// The table that `sample` is the start of. The error is a reason.
+pub fn infer_table(plan: &Plan, has_quoting: bool, sample: &str) -> Result<Table, String> {
+    let mut tables: Vec<Table> = possible_delimiters(plan, has_quoting, sample)
+        .into_iter()
+        .map(|delimiter| Table::new(plan, delimiter, has_quoting))
+        .collect();
+    tables.sort_by_cached_key(|table| Reverse(agreement(table, sample)));
+    let fields = &plan.input.fields;
+    if fields.is_empty() {
+        return Ok(tables.swap_remove(0));
+    }
+    let has_names = fields.iter().any(|field| matches!(field, Field::Name(_)));
+    if !has_names || sample.trim().is_empty() {
+        return Ok(Table { columns: Some(columns(fields, &[]).unwrap_or_default()), ..tables.swap_remove(0) });
+    }
+    for table in &tables {
+        for (index, row) in table.rows(sample).enumerate() {
+            if let Ok(columns) = columns(fields, &row) {
+                return Ok(Table { columns: Some(columns), header_rows: index + 1, ..*table });
+            }
+        }
+    }
+    Err(missing_column(fields, &tables[0], sample))
+}
+
+fn possible_delimiters(plan: &Plan, has_quoting: bool, sample: &str) -> Vec<u8> {
+    if !has_quoting {
+        return vec![b'\t'];
+    }
+    if let Some(given) = plan.input.delimiter {
+        return vec![given as u8];
+    }
+    match *sample.as_bytes() {
+        // Excel writes and obeys a first line such as `sep=;`.
+        [b's', b'e', b'p', b'=', declared, b'\r' | b'\n', ..] if DELIMITERS.contains(&declared) => vec![declared],
+        _ => DELIMITERS.into(),
+    }
+}
+
+/// How many of the first rows have the usual number of columns, if that is more than one; and that number.
+fn agreement(table: &Table, text: &str) -> (usize, usize) {
+    let mut rows_by_width = BTreeMap::new();
+    for row in table.rows(text).take(SAMPLE_ROWS).filter(|row| row.len() > 1) {
+        *rows_by_width.entry(row.len()).or_insert(0) += 1;
+    }
+    rows_by_width.into_iter().map(|(width, rows)| (rows, width)).max().unwrap_or_default()
+}
+
+/// The columns of `fields` from 0, if `header` has every name; else the names that it lacks.
+fn columns<'a>(fields: &'a [Field], header: &[String]) -> Result<Vec<usize>, Vec<&'a str>> {
+    let mut columns = Vec::new();
+    let mut missing = Vec::new();
+    for field in fields {
+        match field {
+            Field::Number(number) => columns.push(number.get() - 1),
+            Field::Name(name) => {
+                // R quotes the header of a TSV file too.
+                let bare = |name: &str| name.trim().trim_matches('"').to_lowercase();
+                let wanted = bare(name);
+                let before = columns.len();
+                columns.extend((0..header.len()).filter(|&column| bare(&header[column]) == wanted));
+                if columns.len() == before {
+                    missing.push(name.as_str());
+                }
+            }
+        }
+    }
+    if missing.is_empty() { Ok(columns) } else { Err(missing) }
+}
+
+/// Describes the row that is most like a header: the first of those with the most names, and then the most cells.
+fn missing_column(fields: &[Field], table: &Table, text: &str) -> String {
+    let lacking = |row: &Vec<String>| columns(fields, row).err().unwrap_or_default();
+    let filled = |row: &Vec<String>| row.iter().filter(|cell| !cell.trim().is_empty()).count();
+    let header = table
+        .rows(text)
+        .take(SAMPLE_ROWS)
+        .min_by_key(|row| (lacking(row).len(), Reverse(filled(row))))
+        .unwrap_or_default();
+    let name = lacking(&header).first().copied().unwrap_or_default();
+    let names = header.iter().map(|cell| cell.trim());
+    let listed = || {
+        format!(
+            "; the columns seem to be {}",
+            names.clone().take(30).map(|name| format!("`{name:.40}`")).collect::<Vec<_>>().join(", ")
+        )
+    };
+    format!("there is no column `{name}`{}", suggestion(name, names.clone()).unwrap_or_else(listed))
+}

@@ -1,0 +1,165 @@
+//! CSV and TSV. Stages see each cell without its quotes, and a changed one is quoted if it needs to be.
+
+mod bulk;
+mod cells;
+mod formula;
+mod header;
+mod quotes;
+
+use super::TextOut;
+use super::lines::{line_end, line_ranges, malformed_line};
+use super::syntax::{Bulk, Quoting, RecordEnd, Span, Split, Syntax, Visit};
+use crate::plan::Plan;
+use cells::Cells;
+use hanpipe_charset::Encoding;
+use quotes::{MAX_QUOTED_LEN, Quotes};
+use std::ops::ControlFlow;
+
+pub struct Table {
+    cells: Cells,
+    /// The columns that stages see, from 0, unless they see all.
+    columns: Option<Vec<usize>>,
+    /// The header and the rows above it.
+    header_rows: usize,
+    /// Whether the input may be ISO-2022-JP.
+    may_shift: bool,
+    has_stages: bool,
+    output: Encoding,
+}
+
+impl Table {
+    /// `sample` is the start of the input. The error is a reason.
+    pub fn csv(plan: &Plan, source: Option<Encoding>, sample: &str) -> Result<Self, String> {
+        let may_shift = source.is_none_or(|source| source == Encoding::ISO_2022_JP);
+        Ok(Self { may_shift, ..header::infer_table(plan, true, sample)? })
+    }
+
+    pub fn tsv(plan: &Plan, sample: &str) -> Result<Self, String> {
+        header::infer_table(plan, false, sample)
+    }
+
+    fn new(plan: &Plan, delimiter: u8, has_quoting: bool) -> Self {
+        Self {
+            cells: Cells { delimiter, has_quoting },
+            columns: None,
+            header_rows: 0,
+            may_shift: false,
+            has_stages: !plan.stages.is_empty(),
+            output: plan.encode.to,
+        }
+    }
+
+    /// The values in each row of `text`.
+    fn rows<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Vec<String>> + 'a {
+        let bytes = text.as_bytes();
+        let mut at = 0;
+        std::iter::from_fn(move || {
+            let mut row = Vec::new();
+            while at < bytes.len() {
+                let cell = self.cells.cell_at(bytes, at);
+                let mut value = String::new();
+                if cell.is_quoted {
+                    self.unescape(&text[cell.value], &mut value);
+                } else {
+                    value.push_str(&text[cell.value]);
+                }
+                row.push(value);
+                at = cell.end + if bytes[cell.end..].starts_with(b"\r\n") { 2 } else { 1 };
+                if bytes.get(cell.end) != Some(&self.cells.delimiter) {
+                    break;
+                }
+            }
+            (!row.is_empty()).then_some(row)
+        })
+    }
+
+    /// The record is one row, or several with lone CRs between them.
+    fn split_rows(&self, record: &str, header_rows: &mut usize, visit: &mut Visit) -> ControlFlow<()> {
+        let bytes = record.as_bytes();
+        let mut at = 0;
+        let mut column = 0;
+        while at <= bytes.len() {
+            let cell = self.cells.cell_at(bytes, at);
+            let is_selected =
+                *header_rows == 0 && self.columns.as_ref().is_none_or(|columns| columns.contains(&column));
+            visit(Span {
+                quoting: if cell.is_quoted { Quoting::Quoted } else { Quoting::Bare },
+                has_escapes: cell.is_quoted && memchr::memchr(b'"', &bytes[cell.value.clone()]).is_some(),
+                range: cell.value,
+                is_selected,
+            })?;
+            at = cell.end + 1;
+            column += 1;
+            if bytes.get(cell.end) != Some(&self.cells.delimiter) {
+                column = 0;
+                *header_rows = header_rows.saturating_sub(1);
+            }
+        }
+        ControlFlow::Continue(())
+    }
+
+    /// Whether the delimiter is found in the output's bytes only where it is a character of its own.
+    fn is_delimiter_unambiguous(&self) -> bool {
+        match self.cells.delimiter {
+            b'\t' | b' '..b'0' | b':'..b'@' => true,
+            b'|' => self.output.is_unicode(),
+            _ => false,
+        }
+    }
+}
+
+impl Syntax for Table {
+    fn record_end(&self, bytes: &[u8], start: usize, more_may_come: bool) -> Option<RecordEnd> {
+        if !self.cells.has_quoting {
+            return line_end(bytes, start, more_may_come).map(RecordEnd::well_formed);
+        }
+        Quotes { delimiter: self.cells.delimiter, may_shift: self.may_shift }.record_end(bytes, start, more_may_come)
+    }
+
+    fn lookahead(&self) -> usize {
+        if self.cells.has_quoting { MAX_QUOTED_LEN } else { 0 }
+    }
+
+    fn header_rows(&self) -> usize {
+        self.header_rows
+    }
+
+    fn split(&self, record: &str, split: &mut Split, visit: &mut Visit) -> ControlFlow<()> {
+        if split.is_well_formed || split.header_rows > 0 {
+            return self.split_rows(record, &mut split.header_rows, visit);
+        }
+        line_ranges(record).try_for_each(|line| visit(malformed_line(record, line, self.columns.is_none(), split)))
+    }
+
+    fn unescape(&self, escaped: &str, out: &mut String) {
+        out.push_str(&escaped.replace("\"\"", "\""));
+    }
+
+    fn escape(&self, _: &str, span: &Span, before: &str, after: &str, out: &mut TextOut) {
+        if span.quoting == Quoting::Line {
+            return out.push_line(after);
+        }
+        let needs_quotes = self.cells.needs_quotes(after.as_bytes());
+        let new_quote = if needs_quotes && span.quoting == Quoting::Bare { "\"" } else { "" };
+        out.text.push_str(new_quote);
+        let value = formula::disarm(before, after, out);
+        if !self.cells.has_quoting {
+            out.push(value, b"\t\n\r");
+        } else if needs_quotes && value.contains('"') {
+            out.push(&value.replace('"', "\"\""), b"");
+        } else {
+            out.push(value, b"");
+        }
+        out.text.push_str(new_quote);
+    }
+
+    fn bulk(&self, _: &[u8]) -> Bulk<'_> {
+        if !self.has_stages && !self.cells.has_quoting {
+            Bulk::PlainLines { marker: None }
+        } else if (self.columns.is_none() || !self.has_stages) && self.is_delimiter_unambiguous() {
+            Bulk::Guarded(&self.cells)
+        } else {
+            Bulk::Never
+        }
+    }
+}

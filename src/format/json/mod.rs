@@ -1,0 +1,88 @@
+//! JSON lines. Stages see the strings that are values, and all else stays byte for byte.
+
+mod bulk;
+mod escapes;
+mod scanner;
+
+pub(super) use escapes::{escape, needs_reencoding, reencode, unescape};
+pub(super) use scanner::strings;
+
+use super::TextOut;
+use super::lines::{line_ranges, line_span, malformed_line};
+use super::syntax::{Bulk, Quoting, Span, Split, Syntax, Visit};
+use crate::plan::{Field, Plan};
+use hanpipe_charset::Encoding;
+use std::ops::ControlFlow;
+
+pub struct JsonLines {
+    fields: Vec<Field>,
+    /// Whether every line should be JSON. If not, only objects are, and other lines are plain.
+    is_strict: bool,
+    has_stages: bool,
+}
+
+impl JsonLines {
+    pub fn strict(plan: &Plan) -> Self {
+        Self { fields: plan.input.fields.clone(), is_strict: true, has_stages: !plan.stages.is_empty() }
+    }
+
+    pub fn among_plain_lines(plan: &Plan) -> Self {
+        Self { is_strict: false, ..Self::strict(plan) }
+    }
+}
+
+#[inline]
+pub(super) fn may_be_object(text: &str) -> bool {
+    text.trim_ascii_start().starts_with('{')
+}
+
+impl Syntax for JsonLines {
+    fn split(&self, record: &str, split: &mut Split, visit: &mut Visit) -> ControlFlow<()> {
+        for line in line_ranges(record) {
+            if (self.is_strict || may_be_object(&record[line.clone()]))
+                && let Some(spans) = strings(&record.as_bytes()[..line.end], line.start, &self.fields, split.scratch)
+            {
+                spans.iter().cloned().try_for_each(&mut *visit)?;
+            } else if self.is_strict || !self.fields.is_empty() {
+                visit(malformed_line(record, line, self.fields.is_empty(), split))?;
+            } else {
+                visit(line_span(line, true))?;
+            }
+        }
+        ControlFlow::Continue(())
+    }
+
+    fn unescape(&self, escaped: &str, out: &mut String) {
+        unescape(escaped, out);
+    }
+
+    fn escape(&self, record: &str, span: &Span, _: &str, after: &str, out: &mut TextOut) {
+        match span.quoting {
+            Quoting::Quoted => escape(record, span, after, out),
+            _ => out.push_line(after),
+        }
+    }
+
+    fn needs_reencoding(&self, record: &str, span: &Span, output: Encoding) -> bool {
+        needs_reencoding(record, span, output)
+    }
+
+    fn reencode(&self, record: &str, span: &Span, out: &mut TextOut) {
+        reencode(record, span, out);
+    }
+
+    fn bulk(&self, upcoming: &[u8]) -> Bulk<'_> {
+        if !self.fields.is_empty() {
+            Bulk::Never
+        } else if self.is_strict {
+            Bulk::Guarded(&bulk::JsonGuard { is_strict: true })
+        } else if !self.has_stages {
+            // Decoding and encoding alone treat JSON like any text, up to a character that the output lacks.
+            Bulk::PlainLines { marker: None }
+        } else if upcoming.starts_with(b"{") {
+            Bulk::Guarded(&bulk::JsonGuard { is_strict: false })
+        } else {
+            Bulk::PlainLines { marker: Some(b'{') }
+        }
+    }
+}

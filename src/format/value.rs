@@ -1,0 +1,41 @@
+//! A value that the caller has in memory: one piece of text, line ends and all, or a JSON object.
+
+use super::syntax::{Quoting, Span, Split, Syntax, Visit};
+use super::{TextOut, json};
+use crate::plan::{Format, InputSettings};
+use hanpipe_charset::Encoding;
+use std::ops::ControlFlow;
+
+pub struct Value<'a>(pub &'a InputSettings);
+
+impl Syntax for Value<'_> {
+    #[inline]
+    fn split(&self, value: &str, split: &mut Split, visit: &mut Visit) -> ControlFlow<()> {
+        let may_be_json = matches!(self.0.format, Format::Auto | Format::Jsonl) && json::may_be_object(value);
+        if may_be_json && let Some(spans) = json::strings(value.as_bytes(), 0, &self.0.fields, split.scratch) {
+            return spans.iter().cloned().try_for_each(visit);
+        }
+        visit(Span { range: 0..value.len(), quoting: Quoting::Bare, has_escapes: false, is_selected: true })
+    }
+
+    fn unescape(&self, escaped: &str, out: &mut String) {
+        json::unescape(escaped, out);
+    }
+
+    #[inline]
+    fn escape(&self, value: &str, span: &Span, _: &str, after: &str, out: &mut TextOut) {
+        match span.quoting {
+            Quoting::Quoted => json::escape(value, span, after, out),
+            _ => out.push(after, b""),
+        }
+    }
+
+    #[inline]
+    fn needs_reencoding(&self, value: &str, span: &Span, output: Encoding) -> bool {
+        json::needs_reencoding(value, span, output)
+    }
+
+    fn reencode(&self, value: &str, span: &Span, out: &mut TextOut) {
+        json::reencode(value, span, out);
+    }
+}

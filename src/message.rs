@@ -1,0 +1,32 @@
+//! Putting names and data into messages.
+
+use std::fmt::{self, Write};
+use std::path::Path;
+
+/// Shows text with its controls and bidi overrides escaped, so that it cannot drive a terminal.
+pub struct Printable<'a>(pub &'a str);
+
+impl fmt::Display for Printable<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.chars().try_for_each(|ch| {
+            if hanpipe_builtin::is_safe(ch) { f.write_char(ch) } else { write!(f, "{}", ch.escape_default()) }
+        })
+    }
+}
+
+/// Text with `\xhh` for bytes that are not UTF-8.
+pub fn lossless(bytes: &[u8]) -> String {
+    bytes.utf8_chunks().map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii())).collect()
+}
+
+pub fn name_of(path: &Path) -> String {
+    lossless(path.as_os_str().as_encoded_bytes())
+}
+
+/// "; did you mean …?" for the nearest of `known`, if one is near.
+pub fn suggestion<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    let scored =
+        known.into_iter().map(|name| (strsim::jaro_winkler(&wrong.to_lowercase(), &name.to_lowercase()), name));
+    let (_, nearest) = scored.filter(|&(likeness, _)| likeness > 0.75).max_by(|a, b| a.0.total_cmp(&b.0))?;
+    Some(format!("; did you mean `{nearest}`?"))
+}

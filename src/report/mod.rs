@@ -1,0 +1,114 @@
+//! What a run tells its caller: counts, and errors. A report holds the error of each input, and the error of a job
+//! holds its report.
+
+mod damage_limit;
+mod encodings;
+mod error;
+mod tally;
+
+pub use damage_limit::DamageLimit;
+pub use encodings::Encodings;
+pub use error::{Error, PipelineError, Place, RecordError};
+pub use tally::Tally;
+
+use hanpipe_stage::Event;
+use serde::Serialize;
+
+/// What happened to each input. A report file holds this as JSON.
+#[derive(Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// In the order of the inputs.
+    pub inputs: Vec<InputReport>,
+    /// A failure of the job as a whole, such as too much damage in all.
+    #[serde(serialize_with = "as_message")]
+    pub error: Option<Error>,
+}
+
+impl Report {
+    /// Every error, of the inputs and of the job.
+    pub fn errors(&self) -> impl Iterator<Item = &Error> {
+        self.inputs.iter().filter_map(|input| input.error.as_ref()).chain(&self.error)
+    }
+
+    /// The records of all inputs.
+    pub fn records(&self) -> u64 {
+        self.inputs.iter().map(|input| input.records).sum()
+    }
+
+    /// The damaged records of all inputs.
+    pub fn damaged_records(&self) -> u64 {
+        self.inputs.iter().map(|input| input.damaged_records.count).sum()
+    }
+}
+
+/// What happened to one input.
+#[derive(Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct InputReport {
+    /// The input's name.
+    pub name: String,
+    /// Why it was not processed, if it was not.
+    pub skipped: Option<String>,
+    /// Why it failed, if it did. The counts then go up to the failure.
+    #[serde(serialize_with = "as_message")]
+    pub error: Option<Error>,
+    /// Its records, rejected ones included.
+    pub records: u64,
+    /// Its lines by encoding. Under detection, lines of plain ASCII count as `ascii`.
+    pub encodings: Encodings,
+    /// The records that each text stage changed, if the job asked for that.
+    pub changes: Option<Vec<Changes>>,
+    /// Records with any of the things below, but for entities.
+    pub damaged_records: Count,
+    /// Bytes that did not decode, and were escaped, replaced or dropped.
+    pub invalid_bytes: Count,
+    /// Characters that the output encoding lacks, and were replaced or dropped.
+    pub unmappable_characters: Count,
+    /// Characters that were written as entities.
+    pub entities: Count,
+    /// Characters that arrived destroyed, as U+FFFD or 锟斤拷.
+    pub destroyed_characters: Count,
+    /// CSV or JSON records that did not parse.
+    pub malformed_records: Count,
+    /// Records that went to the rejects file.
+    pub rejected_records: Count,
+}
+
+impl InputReport {
+    /// The count of `event`.
+    pub fn count(&self, event: Event) -> &Count {
+        match event {
+            Event::InvalidByte => &self.invalid_bytes,
+            Event::Unmappable => &self.unmappable_characters,
+            Event::Entity => &self.entities,
+            Event::Destroyed => &self.destroyed_characters,
+            Event::Malformed => &self.malformed_records,
+            Event::Rejected => &self.rejected_records,
+        }
+    }
+}
+
+fn as_message<S: serde::Serializer>(error: &Option<Error>, serializer: S) -> Result<S::Ok, S::Error> {
+    error.as_ref().map(ToString::to_string).serialize(serializer)
+}
+
+/// How often something happened, and where it first did.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Count {
+    /// How often.
+    pub count: u64,
+    /// Up to five line numbers, from 1. For an encoding, just the first.
+    pub first_lines: Vec<u64>,
+}
+
+/// The work of one stage.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Changes {
+    /// The stage's type.
+    pub stage: String,
+    /// The records that it changed.
+    pub records: u64,
+}
