@@ -1,6 +1,7 @@
 //! The `entity-decode` stage.
 
 use crate::escapes::{is_safe, join_surrogates};
+use hanpipe_charset::Encoding;
 use hanpipe_stage::{Context, Editor, Hint, Outcome, Reject, Stage};
 use nom::branch::alt;
 use nom::bytes::complete::{tag, take_while_m_n};
@@ -11,8 +12,9 @@ use nom::{IResult, Parser};
 manual! {
 "Decodes numeric and HTML5 named character references, once.
 
-The `;` is required, so `&region=` in a URL is safe. A surrogate pair is joined. A reference to a
-control, a line separator or a bidi override stays as written, so logged text cannot forge a line.
+The `;` is required, so `&region=` in a URL is safe. A surrogate pair is joined. As in HTML,
+`&#128;` to `&#159;` are the characters of windows-1252. A reference to a control, a line separator
+or a bidi override stays as written, so logged text cannot forge a line.
 
 | Option | Default | Meaning |
 |---|---|---|
@@ -52,6 +54,16 @@ pub(crate) fn named_reference(input: &[u8]) -> IResult<&[u8], &'static str> {
         .parse(input)
 }
 
+/// The code point that HTML gives a numeric reference: pages wrote bytes of windows-1252 for those of the C1 controls.
+fn referenced_code(input: &[u8]) -> IResult<&[u8], u32> {
+    let (rest, number) = numeric_reference(input)?;
+    let code = match u8::try_from(number) {
+        Ok(byte @ 0x80..=0x9F) => Encoding::WINDOWS_1252.decode_one(&[byte]).map_or(number, |code| code.ch.into()),
+        _ => number,
+    };
+    Ok((rest, code))
+}
+
 impl Stage for EntityDecode {
     fn apply(&self, text: &str, out: &mut String, _: &mut Context) -> Result<Outcome, Reject> {
         let mut editor = Editor::new(text, out);
@@ -60,7 +72,10 @@ impl Stage for EntityDecode {
             let input = &text.as_bytes()[at..];
             if at < done {
                 continue;
-            } else if let Some((rest, ch)) = join_surrogates(numeric_reference, input).filter(|&(_, ch)| is_safe(ch)) {
+            }
+            if let Some((rest, ch)) = join_surrogates(referenced_code, input)
+                && is_safe(ch)
+            {
                 done = text.len() - rest.len();
                 editor.replace(at..done).push(ch);
             } else if self.named
@@ -90,6 +105,7 @@ mod tests {
     #[test]
     fn references_are_decoded_once() {
         check("entity-decode", "", &[("&#20070;&#x4E66;&amp;lt;&copy;&#55357;&#56832;&#38;#38;", "书书&lt;©😀&#38;")]);
+        check("entity-decode", "", &[("don&#146;t &#128;5 &#x96; &#159;", "don’t €5 – Ÿ")]);
         check("entity-decode", "named = false", &[("&copy;&#169;", "&copy;©")]);
     }
 
@@ -98,7 +114,7 @@ mod tests {
         let texts = [
             "?a=1&region=cn&copy=2",
             "&#20070 &#; &#x; &nope;",
-            "&#10;&#0;&#x202E;&#x2028;&#150;&NewLine;",
+            "&#10;&#0;&#x202E;&#x2028;&#129;&NewLine;",
             "&#55357;&#99999999999;",
         ];
         check_unchanged("entity-decode", "", &texts);

@@ -3,9 +3,10 @@
 use crate::remove_chars;
 use hanpipe_stage::{Context, Hint, Outcome, Reject, Stage};
 use nom::branch::alt;
-use nom::bytes::complete::{tag, take_while, take_while_m_n};
-use nom::character::complete::{char, one_of};
-use nom::combinator::recognize;
+use nom::bytes::complete::{tag, take_while};
+use nom::character::complete::{char, satisfy};
+use nom::combinator::{not, recognize, verify};
+use nom::sequence::preceded;
 use nom::{IResult, Parser};
 use std::ops::RangeInclusive;
 
@@ -16,7 +17,8 @@ manual! {
 |---|---|---|
 | `remove` | `[\"ansi\", \"controls\"]` | The groups to remove, from the list below. |
 
-- `ansi`: colours, cursor moves, titles and links.
+- `ansi`: every sequence of ECMA-48, such as colours, cursor moves, titles and links, in its 7-bit or
+  C1 form, and the titles of screen and tmux.
 - `controls`: control characters but tab, line ends and NUL, which some files use as a separator.
 - `nul`: NUL.
 - `zero-width`: zero-width spaces, soft hyphens and direction marks. Joiners stay inside emoji, and
@@ -46,14 +48,29 @@ pub enum Group {
 
 const ESCAPE: char = '\x1b';
 
-/// An escape sequence of ECMA-48. Of the short ones, only those that terminals use, so that a stray ESC takes no letter with it.
-fn ansi_sequence(input: &[u8]) -> IResult<&[u8], ()> {
-    let any = |range: RangeInclusive<u8>| take_while(move |byte| range.contains(&byte));
-    let one = |range: RangeInclusive<u8>| take_while_m_n(1, 1, move |byte| range.contains(&byte));
-    let control = recognize((char('['), any(b'0'..=b'?'), any(b' '..=b'/'), one(b'@'..=b'~')));
-    let string = recognize((one_of("]P^_"), any(b' '..=0xFF), alt((tag("\x07"), tag("\x1b\\")))));
-    let short = alt((recognize((one_of("()*+#"), one(b'0'..=b'~'))), recognize(one_of("78=>DEHMc"))));
-    (char(ESCAPE), alt((control, string, short))).map(|_| ()).parse(input)
+/// Whether `ch` is ESC, or a C1 control that starts a longer sequence: DCS, SOS, CSI, OSC, PM or APC.
+fn starts_sequence(ch: char) -> bool {
+    matches!(ch, ESCAPE | '\u{90}' | '\u{98}' | '\u{9b}' | '\u{9d}'..='\u{9f}')
+}
+
+/// A C1 control in either form, as the character that follows ESC in its 7-bit one.
+fn c1_control(input: &str) -> IResult<&str, char> {
+    let eight_bit = satisfy(|ch| matches!(ch, '\u{80}'..='\u{9f}')).map(|ch| char::from(ch as u8 - 0x40));
+    alt((preceded(char(ESCAPE), satisfy(|ch| matches!(ch, '@'..='_'))), eight_bit)).parse(input)
+}
+
+/// A control sequence, a control string or an escape sequence of ECMA-48, or a title for screen or tmux.
+/// A sequence or string that was cut short is none, so that its text stays.
+fn ansi_sequence(input: &str) -> IResult<&str, &str> {
+    let any = |range: RangeInclusive<char>| take_while(move |ch| range.contains(&ch));
+    let one = |range: RangeInclusive<char>| satisfy(move |ch| range.contains(&ch));
+    let c1 = |names: &'static str| verify(c1_control, move |&name| names.contains(name));
+    let control = (c1("["), any('0'..='?'), any(' '..='/'), one('@'..='~'));
+    let opener = alt((recognize(c1("]PX^_")), tag("\x1bk")));
+    let content = take_while(|ch: char| !ch.is_control() || ch == '\t');
+    let string = (opener, content, alt((c1("\\"), char('\x07'))));
+    let escape = (not(c1("[]PX^_")), char(ESCAPE), any(' '..='/'), one('0'..='~'));
+    alt((recognize(control), recognize(string), recognize(escape))).parse(input)
 }
 
 fn group(ch: char) -> Option<Group> {
@@ -92,9 +109,9 @@ impl Stage for Strip {
                 return true;
             }
             let Some(group) = group(ch) else { return false };
-            if ch == ESCAPE
+            if starts_sequence(ch)
                 && self.remove.contains(&Group::Ansi)
-                && let Ok((rest, ())) = ansi_sequence(&text.as_bytes()[at..])
+                && let Ok((rest, _)) = ansi_sequence(&text[at..])
             {
                 sequence_end = text.len() - rest.len();
                 return true;
@@ -106,7 +123,7 @@ impl Stage for Strip {
 
     fn hint(&self, ch: char) -> Hint {
         let removes = |group| self.remove.contains(&group);
-        Hint::trigger_if((ch == ESCAPE && removes(Group::Ansi)) || (is_joiner(ch) && removes(Group::ZeroWidth)))
+        Hint::trigger_if((starts_sequence(ch) && removes(Group::Ansi)) || (is_joiner(ch) && removes(Group::ZeroWidth)))
     }
 }
 
@@ -121,10 +138,31 @@ mod tests {
             "",
             &[
                 ("\x1b[1;31m错误\x1b(B\x1b[m\tcode\x07=5\0\u{85}", "错误\tcode=5\0"),
-                ("\x1b]0;标题\x07a\x1bz\x1b]0;open", "az]0;open"),
+                ("\x1b]0;标题\x07a\x1bz\x1b]0;open", "a]0;open"),
             ],
         );
         check("strip", "remove = ['nul']", &[("a\0\x07\x1b[0m", "a\x07\x1b[0m")]);
+    }
+
+    #[test]
+    fn every_kind_of_sequence_goes_whole() {
+        for sequence in [
+            "\x1b%G",
+            "\x1b F",
+            "\x1b$)C",
+            "\x1bN",
+            "\u{9b}31m",
+            "\x1b[?25l",
+            "\x1b[2 q",
+            "\x1bk标题\x1b\\",
+            "\x1bXnote\x1b\\",
+            "\u{9d}0;標題\u{9c}",
+            "\x1bP1$r\u{9c}",
+            "\x1b]8;;file:///a\x1b\\",
+        ] {
+            check("strip", "remove = ['ansi']", &[(&format!("a{sequence}b"), "ab")]);
+        }
+        check_unchanged("strip", "remove = ['ansi']", &["a\x1b[31", "a\x1b]0;open", "a\x1b好", "\u{9d}好"]);
     }
 
     #[test]

@@ -4,10 +4,12 @@ use crate::entity_decode::{LONGEST_REFERENCE, named_reference, numeric_reference
 use crate::output_encoding;
 use hanpipe_charset::{Encoding, Family};
 use hanpipe_stage::{Build, Context, Outcome, Reject, Setup, Stage};
+use unicode_segmentation::GraphemeCursor;
 
 manual! {
-"Cuts text to a number of bytes in the output encoding, without half a character or half an entity.
+"Cuts text to a number of bytes in the output encoding, without part of an entity or of a grapheme cluster.
 
+So a letter keeps its accents, and a flag or a joined emoji stays whole or goes.
 Put it last before `encode`, since a later stage may make the text longer. The line end and any CSV
 or JSON quoting are not counted.
 
@@ -46,7 +48,7 @@ impl Truncator {
             } else {
                 self.output.width(previous, ch).unwrap_or(ascii_width)
             };
-            previous = Some(ch).filter(|&ch| !is_raw && self.output.holds(ch));
+            previous = if !is_raw && self.output.holds(ch) { Some(ch) } else { None };
             used > self.limit
         });
         overflow.map_or(text.len(), |at| ascii + at)
@@ -59,16 +61,29 @@ impl Stage for Truncator {
         if cut == text.len() {
             return Ok(Outcome::Unchanged);
         }
-        let (bytes, near) = (text.as_bytes(), cut.saturating_sub(LONGEST_REFERENCE));
-        let split_reference = memchr::memrchr(b'&', &bytes[near..cut]).map(|at| near + at).filter(|&at| {
-            let rest = numeric_reference(&bytes[at..])
-                .map(|found| found.0)
-                .or_else(|_| named_reference(&bytes[at..]).map(|found| found.0));
-            rest.is_ok_and(|rest| text.len() - rest.len() > cut)
-        });
-        out.push_str(&text[..split_reference.unwrap_or(cut)]);
+        let cut = cluster_start(text, cut);
+        out.push_str(&text[..split_reference_start(text.as_bytes(), cut).unwrap_or(cut)]);
         Ok(Outcome::Changed)
     }
+}
+
+/// The last boundary of an extended grapheme cluster at or before `at`.
+fn cluster_start(text: &str, at: usize) -> usize {
+    let mut cursor = GraphemeCursor::new(at, text.len(), true);
+    // The cursor has the whole text, so it never asks for more.
+    if cursor.is_boundary(text, 0) == Ok(true) {
+        return at;
+    }
+    cursor.prev_boundary(text, 0).ok().flatten().unwrap_or(0)
+}
+
+/// The start of the character reference that a cut at `cut` would split, if there is one.
+fn split_reference_start(bytes: &[u8], cut: usize) -> Option<usize> {
+    let near = cut.saturating_sub(LONGEST_REFERENCE);
+    let start = near + memchr::memrchr(b'&', &bytes[near..cut])?;
+    let numeric = numeric_reference(&bytes[start..]).map(|(rest, _)| rest);
+    let rest = numeric.or_else(|_| named_reference(&bytes[start..]).map(|(rest, _)| rest)).ok()?;
+    (bytes.len() - rest.len() > cut).then_some(start)
 }
 
 #[cfg(test)]
@@ -80,6 +95,19 @@ mod tests {
         for (output, kept) in [("utf-8", "ab半"), ("gbk", "ab半个"), ("utf-16le", "ab半"), ("iso-2022-jp", "ab")] {
             check_for(output, "truncate", "bytes = 7", &[("ab半个汉字", kept), ("ab", "ab")]);
         }
+    }
+
+    #[test]
+    fn grapheme_clusters_stay_whole() {
+        let cases = [
+            ("abcd🇨🇳", "abcd"),
+            ("🇨🇳🇯🇵", "🇨🇳"),
+            ("abcdefge\u{301}", "abcdefg"),
+            ("a👩\u{200d}💻", "a"),
+            ("👩\u{200d}💻", ""),
+            ("ab\u{1112}\u{1161}\u{11ab}", "ab"),
+        ];
+        check_for("utf-8", "truncate", "bytes = 8", &cases);
     }
 
     #[test]

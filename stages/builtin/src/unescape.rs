@@ -4,7 +4,7 @@ use crate::escapes::{Ascii, Decoder, Grammar, digits};
 use hanpipe_charset::Encoding;
 use hanpipe_stage::{Build, Context, Editor, Hint, Outcome, Reject, Setup, Stage};
 use nom::branch::alt;
-use nom::bytes::complete::tag;
+use nom::bytes::complete::{tag, tag_no_case};
 use nom::character::complete::char;
 use nom::combinator::{value, verify};
 use nom::sequence::preceded;
@@ -14,7 +14,8 @@ manual! {
 "Decodes the backslash escapes of servers and programs: `\\xHH`, octal `\\344` and `\\uXXXX`.
 
 The charset of `\\xHH` and octal escapes is detected for each run, and octal ones count only for
-non-ASCII bytes. An escaped backslash starts no escape. What is incomplete or does not decode stays as
+non-ASCII bytes. `\\udc80` to `\\udcff` are bytes too, as Python writes them, unless they end a surrogate
+pair. An escaped backslash starts no escape. What is incomplete or does not decode stays as
 written, as do controls, line separators and bidi overrides.
 
 | Option | Default | Meaning |
@@ -45,8 +46,10 @@ impl Grammar for Backslash {
     #[inline]
     fn byte<'a>(&self, input: &'a [u8]) -> IResult<&'a [u8], u8> {
         let octal = verify(preceded(char('\\'), digits(3, 8)), |byte| (0x80..=0xFF).contains(byte));
+        let surrogate = verify(preceded((tag(r"\u"), tag_no_case("dc")), digits(2, 16)), |byte| *byte >= 0x80);
+        let high = alt((octal, surrogate)).map(|byte| byte as u8);
         // Apache writes a second byte of 5C as an escaped backslash.
-        alt((|input| self.lone_byte(input), octal.map(|byte| byte as u8), value(b'\\', tag(r"\\")))).parse(input)
+        alt((|input| self.lone_byte(input), high, value(b'\\', tag(r"\\")))).parse(input)
     }
 
     #[inline]
@@ -98,6 +101,20 @@ mod tests {
             ],
         );
         check("unescape", "ascii = 'decode'", &[(r"\x22a\x0a\u0041\101", r#""a\x0aA\101"#)]);
+    }
+
+    #[test]
+    fn pythons_surrogate_escapes_are_bytes() {
+        check(
+            "unescape",
+            "",
+            &[
+                (r"'\udcc4\udcea\udcb6\udcc8\udcd7\udcdc\udcbd\udce1.txt'", "'年度总结.txt'"),
+                (r"\uDCE8\uDC8C\uDCB6", "茶"),
+                (r"\ud83d\udc8c\ud83d\udcb6", "💌💶"),
+                (r"\udc41 \udcff", r"\udc41 \udcff"),
+            ],
+        );
     }
 
     #[test]
