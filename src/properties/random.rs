@@ -26,6 +26,8 @@ pub const STAGES: &[&str] = &[
     "'simplify', profile = 'tw2sp'",
     "'simplify', phrases = false, japanese = 'convert'",
     "'simplify', entries = { B = '乙', aB = '丙' }",
+    "'simplify', profile = 'key', converted = 'convert'",
+    "'traditionalize', converted = 'convert'",
     "'traditionalize', profile = 's2tw'",
     "'traditionalize', profile = 's2twp'",
     "'entity-escape'",

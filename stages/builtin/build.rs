@@ -33,7 +33,15 @@ enum Role {
 use Role::*;
 
 /// Each step is a list of groups, as in OpenCC's configurations: the first group with any match wins.
-const STEPS: [(&str, &[(Role, &str)]); 13] = [
+const STEPS: &[(&str, &[(Role, &str)])] = &[
+    ("AUTO", &[(Convert, "derived/AutoPhrases"), (Convert, "derived/AutoCharacters TSCharacters")]),
+    (
+        "AUTO_RARE",
+        &[(Convert, "derived/AutoPhrases"), (Convert, "derived/AutoCharacters TSCharactersExt TSCharacters")],
+    ),
+    ("KEY", &[(Convert, "derived/KeyCharacters")]),
+    ("SIMPLIFIED_WORDS", &[(Convert, "derived/SimplifiedWords")]),
+    ("TRADITIONAL_WORDS", &[(Convert, "derived/TraditionalWords")]),
     ("COMPATIBILITY", &[(Convert, "CJK_Compatibility_Ideographs")]),
     ("TS_SEGMENTS", &[(Segment, "TSPhrases")]),
     ("TS", &[(Convert, "TSPhrases"), (Convert, "TSCharacters")]),
@@ -68,6 +76,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         }
         writeln!(source, "baked_lexicon!({name});")?;
     }
+    fs::write(folder.join("scripts.bin"), scripts()?)?;
     let (mut kinds, mut numbers) = (Vec::new(), HashMap::new());
     let numbered = (0..0x10000).flat_map(|code| {
         let traits = char::from_u32(code).map(traits::Traits::look_up).unwrap_or_default().swapped_if_big_endian();
@@ -84,6 +93,18 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         fs::write(folder.join(format!("{read}.unread")), unread::Unreader::of(read).to_bytes())?;
     }
     Ok(fs::write(folder.join("tables.rs"), source)?)
+}
+
+/// For each code point, 1 if only Simplified text has it, 2 if only Traditional text does, and else 0.
+fn scripts() -> io::Result<Vec<u8>> {
+    let mut table = Vec::new();
+    for (script, file) in [(1, "OnlySimplified"), (2, "OnlyTraditional")] {
+        for ch in fs::read_to_string(format!("data/derived/{file}.txt"))?.chars().filter(|&ch| ch != '\n') {
+            table.resize(table.len().max(ch as usize + 1), 0);
+            table[ch as usize] = script;
+        }
+    }
+    Ok(table)
 }
 
 /// One lexicon in which the longest match is what the groups would give in turn.

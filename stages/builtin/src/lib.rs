@@ -32,7 +32,7 @@ mod phrases;
 #[cfg(test)]
 mod testing;
 
-pub use chinese::Japanese;
+pub use chinese::{Converted, Japanese};
 pub use escapes::{Ascii, is_safe};
 pub use registry::{Registry, StageType, Step};
 

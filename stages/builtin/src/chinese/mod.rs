@@ -1,10 +1,11 @@
-//! Conversion between Traditional and Simplified Chinese, with the results of OpenCC.
+//! Conversion between Traditional and Simplified Chinese, on OpenCC's tables.
 //!
 //! Text goes through the steps as code points. Codes that are not characters match nothing, so they
 //! can mark the ends of segments, and text that must not be converted again.
 
 mod census;
 mod descriptions;
+mod scripts;
 pub(crate) mod tables;
 mod triggers;
 
@@ -13,6 +14,8 @@ use crate::phrases::{Codes, Lexicon, NOT_A_CHAR, Review, Values, user_table};
 use census::Census;
 use hanpipe_charset::Encoding;
 use hanpipe_stage::{Context, Hint, Outcome, Reject, Setup, Stage};
+use scripts::Keeper;
+pub(crate) use scripts::Script;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
@@ -31,8 +34,55 @@ pub enum Japanese {
     Convert,
 }
 
-pub(crate) struct Converter {
+/// What becomes of text that is in the target script already.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Converted {
+    /// It is left alone.
+    #[default]
+    Keep,
+    /// It goes through the tables like any other.
+    Convert,
+}
+
+/// What the two directions have in common.
+pub(crate) struct Conversion {
+    pub target: Script,
+    pub steps: Vec<&'static Lexicon>,
+    pub phrases: bool,
+    pub japanese: Japanese,
+    pub converted: Converted,
+    pub dictionary: Vec<PathBuf>,
+    pub entries: BTreeMap<String, String>,
+}
+
+impl Conversion {
+    pub fn build(self, setup: &mut Setup) -> Result<Box<dyn Stage>, String> {
+        let mut user = None;
+        if !self.dictionary.is_empty() || !self.entries.is_empty() {
+            user = Some(user_table(&self.dictionary, &self.entries, Values::FirstCandidate, SETTLED, setup)?);
+        }
+        let keeper = (self.converted == Converted::Keep).then(|| Keeper { target: self.target, words: self.words() });
+        let Self { steps, phrases, japanese, .. } = self;
+        Ok(Box::new(Converter { user, keeper, steps, phrases, japanese, output: output_encoding(setup)? }))
+    }
+
+    /// The lexicons whose phrases are words of the source script.
+    fn words(&self) -> Vec<&'static Lexicon> {
+        if !self.phrases {
+            return Vec::new();
+        }
+        let mut words = self.steps.clone();
+        if self.target == Script::Simplified {
+            words.push(&tables::TRADITIONAL_WORDS);
+        }
+        words
+    }
+}
+
+struct Converter {
     user: Option<Lexicon>,
+    keeper: Option<Keeper>,
     steps: Vec<&'static Lexicon>,
     phrases: bool,
     japanese: Japanese,
@@ -40,16 +90,23 @@ pub(crate) struct Converter {
 }
 
 impl Converter {
-    pub fn build(
-        steps: Vec<&'static Lexicon>,
-        phrases: bool,
-        japanese: Japanese,
-        (files, entries): (&[PathBuf], &BTreeMap<String, String>),
-        setup: &mut Setup,
-    ) -> Result<Box<dyn Stage>, String> {
-        let has_own = !files.is_empty() || !entries.is_empty();
-        let user = has_own.then(|| user_table(files, entries, Values::FirstCandidate, SETTLED, setup)).transpose()?;
-        Ok(Box::new(Self { user, steps, phrases, japanese, output: output_encoding(setup)? }))
+    /// Whether the steps would change `ch`, though it may be in the target script already.
+    fn depends_on_script(&self, ch: char) -> bool {
+        let code = u32::from(ch);
+        self.keeper.is_some() && scripts::is_shared(ch) && after_steps(&self.steps, code) != code
+    }
+
+    /// Marks `part` as settled, but for characters that the output could not hold as they are.
+    #[inline]
+    fn keep(&self, part: &mut [u32]) {
+        if self.output.is_unicode() {
+            return part.iter_mut().for_each(|code| *code |= SETTLED);
+        }
+        for code in part {
+            if char::from_u32(*code).is_some_and(|ch| self.output.holds(ch)) {
+                *code |= SETTLED;
+            }
+        }
     }
 
     fn convert(&self, text: &mut Codes, census: &Census) {
@@ -57,13 +114,16 @@ impl Converter {
         if let Some(user) = &self.user {
             text.replace(user, true, &());
         }
-        if census.has_compatibility {
-            text.replace(&tables::COMPATIBILITY, false, &holding(0));
-        }
         if census.has_description {
             descriptions::for_each(&mut text.codes, |description| {
                 description.iter_mut().for_each(|code| *code |= SETTLED)
             });
+        }
+        if census.has_compatibility {
+            text.replace(&tables::COMPATIBILITY, false, &holding(0));
+        }
+        if let Some(keeper) = &self.keeper {
+            keeper.for_each(&mut text.codes, |part| self.keep(part));
         }
         for (index, step) in self.steps.iter().enumerate() {
             if self.output.is_unicode() {
@@ -89,9 +149,7 @@ impl Review for StayInOutput<'_> {
 
     #[inline]
     fn amend(&self, key: &[u32], output: &mut Vec<u32>, start: usize) {
-        let ends_outside = |code: u32| {
-            self.doubts(code) && self.doubts(self.later_steps.iter().fold(code, |code, step| single(step, code)))
-        };
+        let ends_outside = |code: u32| self.doubts(code) && self.doubts(after_steps(self.later_steps, code));
         let (value, is_char) = (&mut output[start..], |code: &&mut u32| **code != BOUNDARY);
         if !value.iter().any(|&code| ends_outside(code)) {
             return;
@@ -110,6 +168,10 @@ impl Review for StayInOutput<'_> {
 /// What a step makes of one character alone.
 fn single(step: &Lexicon, code: u32) -> u32 {
     step.single(code).and_then(|value| value.codes().iter().copied().find(|&code| code != BOUNDARY)).unwrap_or(code)
+}
+
+fn after_steps(steps: &[&Lexicon], code: u32) -> u32 {
+    steps.iter().fold(code, |code, step| single(step, code))
 }
 
 impl Stage for Converter {
@@ -134,7 +196,8 @@ impl Stage for Converter {
         Hint::trigger_if(
             (self.japanese == Japanese::Keep && census::is_kana(ch))
                 || census::is_compatibility(ch)
-                || descriptions::is_operator(ch),
+                || descriptions::is_operator(ch)
+                || self.depends_on_script(ch),
         )
     }
 
@@ -159,9 +222,9 @@ mod tests {
 
     #[test]
     fn hints_hold_for_every_phrase_in_every_profile() {
-        let steps = [&*tables::TS, &tables::FROM_TW_TERMS, &tables::FROM_HK_TERMS];
+        let steps = [&*tables::TS, &tables::AUTO, &tables::FROM_TW_TERMS, &tables::FROM_HK_TERMS];
         let keys: Vec<String> = steps.iter().flat_map(|step| step.phrases()).map(|(key, _)| text(key)).collect();
-        for profile in ["t2s", "tw2s", "tw2sp", "hk2s", "hk2sp"] {
+        for profile in ["auto", "t2s", "tw2s", "tw2sp", "hk2s", "hk2sp"] {
             let simplify = stage("simplify", &format!("profile = '{profile}'"));
             let regional = |key: &String| {
                 let codes = key.chars().map(|ch| {
@@ -176,6 +239,18 @@ mod tests {
                 .flat_map(|key| [key.clone(), regional(key)])
                 .filter(|key| apply(&*simplify, key) != *key);
             assert!(changed.count() > 500);
+        }
+    }
+
+    #[test]
+    fn hints_hold_for_phrases_with_characters_of_both_scripts() {
+        let steps = [&*tables::ST, &tables::TS, &tables::TO_TW_TERMS, &tables::TO_HK_TERMS, &tables::FROM_TW_TERMS];
+        let keys = steps.iter().flat_map(|step| step.phrases()).map(|(key, _)| key);
+        let mixed: Vec<String> = keys.filter(|key| scripts::has_both(key)).map(text).collect();
+        assert!(!mixed.is_empty());
+        for (name, profile) in [("traditionalize", "s2twp"), ("traditionalize", "s2hkp"), ("simplify", "tw2sp")] {
+            let convert = stage(name, &format!("profile = '{profile}'"));
+            mixed.iter().for_each(|key| drop(apply(&*convert, key)));
         }
     }
 

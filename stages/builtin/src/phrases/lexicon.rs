@@ -188,6 +188,23 @@ impl Lexicon {
         (2..=codes.len()).rev().find_map(phrase).unwrap_or_else(single)
     }
 
+    /// The length of the longest key of two or more characters that `codes` start with, or 0.
+    pub fn longest_phrase_len(&self, codes: &[u32]) -> usize {
+        let mut longest = 0;
+        let mut path = Path::of(&codes[..1]);
+        for (&code, len) in codes[1..].iter().zip(2..) {
+            path = path.then(code);
+            let absent = !self.filter[path.word(self.filter.len()) as usize];
+            if path.as_key() & absent == 0 && self.find(path, &codes[..len]).is_ok() {
+                longest = len;
+            }
+            if path.as_start() & absent != 0 {
+                break;
+            }
+        }
+        longest
+    }
+
     fn records(&self) -> impl Iterator<Item = (&[u32], Value<'_>)> {
         let mut rest = &*self.records;
         std::iter::from_fn(move || {
