@@ -119,9 +119,10 @@ def words_that_keep_a_character() -> Iterator[str]:
     for char, usual in TWO_WAY.items():
         for word, count in COUNTS.items():
             is_commoner = count > max(UNCOUNTED, COUNTS[word.replace(char, usual)])
-            if char in word and len(word) > 1 and is_commoner and is_simplified(word):
-                if not (len(word) == 2 and word[0] == "著") or beats_chance(word):
-                    yield word
+            if char not in word or len(word) == 1 or not is_commoner or not is_simplified(word):
+                continue
+            if len(word) > 2 or word[0] != "著" or beats_chance(word):
+                yield word
 
 
 def guards(phrases: Table) -> Table:

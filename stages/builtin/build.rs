@@ -1,4 +1,4 @@
-//! Bakes OpenCC's tables into lexicons, and works out `repair`'s tables, so that a pipeline starts at once.
+//! Compiles the conversion tables into lexicons, and works out `repair`'s tables, so that a pipeline starts at once.
 #![allow(dead_code)]
 
 #[path = "src/phrases/lexicon.rs"]
@@ -74,7 +74,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
                 words.iter().flat_map(|word| if is_big_endian { word.to_be_bytes() } else { word.to_le_bytes() });
             fs::write(folder.join(format!("{name}.{part}")), bytes.collect::<Vec<_>>())?;
         }
-        writeln!(source, "baked_lexicon!({name});")?;
+        writeln!(source, "embedded_lexicon!({name});")?;
     }
     fs::write(folder.join("scripts.bin"), scripts()?)?;
     let (mut kinds, mut numbers) = (Vec::new(), HashMap::new());
@@ -111,7 +111,8 @@ fn scripts() -> io::Result<Vec<u8>> {
 fn step(groups: &[(Role, &str)]) -> io::Result<Lexicon> {
     let read = |files: &str| files.split(' ').map(|file| fs::read_to_string(format!("data/{file}.txt"))).collect();
     let texts: Vec<String> = groups.iter().map(|(_, files)| read(files)).collect::<io::Result<_>>()?;
-    let (mut entries, mut earlier) = (Vec::new(), HashSet::new());
+    let mut entries = Vec::new();
+    let mut earlier = HashSet::new();
     for (&(role, _), text) in groups.iter().zip(&texts) {
         let rows = || text.lines().filter_map(|line| line.split_once('\t'));
         let is_shadowed = |key: &str| key.char_indices().any(|(at, ch)| earlier.contains(&key[..at + ch.len_utf8()]));

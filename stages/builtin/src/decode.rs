@@ -60,6 +60,11 @@ impl Invalid {
     }
 }
 
+/// In UTF-8, the last byte of U+FFFD.
+const REPLACEMENT_LAST_BYTE: u8 = 0xBD;
+/// In UTF-8, the first byte of a character that stands for an undecoded byte.
+const RESERVED_LEAD: u8 = 0xF4;
+
 impl Decode {
     /// Appends the text of one line.
     #[doc(hidden)]
@@ -116,13 +121,15 @@ impl Decode {
 
 fn count_replacement_characters(text: &str) -> usize {
     let ends_one = |&last: &usize| text.as_bytes()[..=last].ends_with("\u{fffd}".as_bytes());
-    memchr::memchr_iter(0xBD, text.as_bytes()).filter(ends_one).count()
+    memchr::memchr_iter(REPLACEMENT_LAST_BYTE, text.as_bytes()).filter(ends_one).count()
 }
 
 /// How many characters of `text` are of those that can stand for bytes.
 #[doc(hidden)]
 pub fn count_reserved(text: &str) -> usize {
-    memchr::memchr_iter(0xF4, text.as_bytes()).filter(|&at| text[at..].starts_with(Context::is_reserved)).count()
+    memchr::memchr_iter(RESERVED_LEAD, text.as_bytes())
+        .filter(|&at| text[at..].starts_with(Context::is_reserved))
+        .count()
 }
 
 /// Appends `text` with each of those characters carried as its UTF-8 bytes, so that none is taken for one byte.
@@ -148,7 +155,8 @@ mod tests {
     use super::*;
 
     fn decode(invalid: Invalid, bytes: &[u8]) -> (Result<String, Reject>, Context) {
-        let (mut text, mut cx) = (String::new(), Context::default());
+        let mut text = String::new();
+        let mut cx = Context::default();
         let result = Decode { from: None, invalid }.line(bytes, &Reading::Whole(Encoding::UTF_8), &mut text, &mut cx);
         let shown = text.chars().map(|ch| cx.raw_byte(ch).map_or(ch.to_string(), |byte| format!("<{byte:x}>")));
         (result.map(|()| shown.collect()), cx)

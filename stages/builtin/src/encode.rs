@@ -145,7 +145,8 @@ mod tests {
     #[test]
     fn unmappable_characters_follow_the_policy() {
         let encode = |unmappable| {
-            let (mut out, mut cx) = (Vec::new(), Context::default());
+            let mut out = Vec::new();
+            let mut cx = Context::default();
             let result = Encode { to: Encoding::GBK, unmappable, ..Encode::default() }.text("a한好", &mut out, &mut cx);
             result.map(|()| (out, cx.counted(Event::Unmappable)))
         };

@@ -33,11 +33,13 @@ impl Default for EntityDecode {
 
 /// No reference is longer, in bytes.
 pub(crate) const LONGEST_REFERENCE: usize = 40;
+/// Nor is any name, or any number with its leading zeros.
+const MAX_NAME_LEN: usize = 32;
 
 /// `&#27721;` or `&#x6C49;`
 pub(crate) fn numeric_reference(input: &[u8]) -> IResult<&[u8], u32> {
     let number = |radix: u32| {
-        let digits = take_while_m_n(1, 32, move |byte| char::from(byte).is_digit(radix));
+        let digits = take_while_m_n(1, MAX_NAME_LEN, move |byte| char::from(byte).is_digit(radix));
         let add = move |sum: u32, &byte: &u8| {
             sum.saturating_mul(radix).saturating_add(char::from(byte).to_digit(radix).unwrap_or(0))
         };
@@ -48,7 +50,7 @@ pub(crate) fn numeric_reference(input: &[u8]) -> IResult<&[u8], u32> {
 
 /// `&copy;`
 pub(crate) fn named_reference(input: &[u8]) -> IResult<&[u8], &'static str> {
-    let name = (char('&'), take_while_m_n(2, 32, |byte: u8| byte.is_ascii_alphanumeric()), char(';'));
+    let name = (char('&'), take_while_m_n(2, MAX_NAME_LEN, |byte: u8| byte.is_ascii_alphanumeric()), char(';'));
     nom::combinator::recognize(name)
         .map_opt(|name: &[u8]| str::from_utf8(htmlize::ENTITIES.get(name)?).ok())
         .parse(input)

@@ -85,10 +85,11 @@ impl Loaded {
     fn new(plugin: Plugin, setup: &Setup, name: String) -> Result<Self, String> {
         let functions = load(&setup.folder.join(&plugin.path))?;
         functions.apply.ok_or("it has no apply function")?;
-        let (mut stage, mut written) = (std::ptr::null_mut(), Vec::new());
+        let mut stage = std::ptr::null_mut();
+        let mut written = Vec::new();
         if let Some(create) = functions.create {
-            let (options, folder) =
-                (serde_json::Value::from(plugin.options).to_string(), setup.folder.to_string_lossy());
+            let options = serde_json::Value::from(plugin.options).to_string();
+            let folder = setup.folder.to_string_lossy();
             let [options, output, folder] = [&*options, &setup.output_encoding, &folder].map(Text::new);
             // SAFETY: the texts and the sink outlive the call.
             stage = with_sink(&mut written, |error| unsafe { create(options, output, folder, error) });
@@ -144,7 +145,9 @@ impl Stage for Loaded {
 
 impl Drop for Loaded {
     fn drop(&mut self) {
-        if let Some(destroy) = self.functions.destroy.filter(|_| !self.stage.is_null()) {
+        if let Some(destroy) = self.functions.destroy
+            && !self.stage.is_null()
+        {
             // SAFETY: the stage came from this plugin's `create`, and is not used again.
             unsafe { destroy(self.stage) }
         }

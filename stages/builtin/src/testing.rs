@@ -25,7 +25,9 @@ pub fn try_apply(stage: &dyn Stage, text: &str, cx: &mut Context) -> Result<Stri
 #[track_caller]
 pub fn apply(stage: &dyn Stage, text: &str) -> String {
     let apply = |text: &str| try_apply(stage, text, &mut Context::default()).unwrap();
-    let (whole, chars, pairs) = (apply(text), text.chars().collect::<Vec<_>>(), stage.trigger_pairs());
+    let whole = apply(text);
+    let chars: Vec<char> = text.chars().collect();
+    let pairs = stage.trigger_pairs();
     let has_pair = chars.windows(2).any(|pair| pairs.iter().any(|known| known == pair));
     if !has_pair && chars.iter().all(|&ch| stage.hint(ch) == Hint::Alone) {
         assert_eq!(whole, chars.iter().map(|ch| apply(&ch.to_string())).collect::<String>(), "the hints are wrong");

@@ -40,7 +40,8 @@ impl Truncator {
         }
         let ascii_width = self.output.width(None, '?').unwrap_or(1);
         let ascii = hanpipe_charset::ascii_len(text.as_bytes()).min(self.limit / ascii_width);
-        let (mut used, mut previous) = (ascii * ascii_width, None);
+        let mut used = ascii * ascii_width;
+        let mut previous = None;
         let overflow = text[ascii..].find(|ch| {
             let is_raw = cx.raw_byte(ch).is_some();
             used += if is_raw {

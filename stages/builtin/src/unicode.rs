@@ -51,13 +51,16 @@ impl Form {
 
 impl Build for Unicode {
     fn build(self, _: &mut Setup) -> Result<Box<dyn Stage>, String> {
-        Ok(Box::new(Normalizer { form: self.form, known: bytemuck::zeroed_slice_box(0x20000) }))
+        Ok(Box::new(Normalizer { form: self.form, known: bytemuck::zeroed_slice_box(CACHED_CHARS) }))
     }
 }
 
 /// What a character becomes alone, if that is one character; and these flags.
 #[derive(Clone, Copy)]
 struct Facts(u32);
+
+/// The first two planes.
+const CACHED_CHARS: usize = 0x2_0000;
 
 const KNOWN: u32 = 1 << 31;
 /// It may reorder or combine with the character before it.
@@ -88,7 +91,9 @@ impl Normalizer {
         match slot.map_or(0, |slot| slot.load(Relaxed)) {
             0 => {
                 let facts = self.look_up(ch);
-                slot.inspect(|slot| slot.store(facts.0, Relaxed));
+                if let Some(slot) = slot {
+                    slot.store(facts.0, Relaxed);
+                }
                 facts
             }
             known => Facts(known),
@@ -117,9 +122,12 @@ impl Normalizer {
         let mut whole = facts.next().filter(|first| !first.has(JOINS | HAS_MARKS))?.single()?;
         let mut last_class = 0;
         for next in facts {
-            let mark = next.single().filter(|_| self.form.composes())?;
+            let mark = next.single()?;
             let class = canonical_combining_class(mark);
-            whole = compose(whole, mark).filter(|_| class >= last_class)?;
+            if !self.form.composes() || class < last_class {
+                return None;
+            }
+            whole = compose(whole, mark)?;
             last_class = class;
         }
         Some(whole)
@@ -140,11 +148,9 @@ impl Stage for Normalizer {
             let start = if facts.has(JOINS) { text.floor_char_boundary(at.saturating_sub(1)) } else { at };
             done = at + ch.len_utf8() + joined_len(&text[at + ch.len_utf8()..]);
             let out = editor.replace(start..done);
-            match facts
-                .single()
-                .filter(|_| done - start == ch.len_utf8())
-                .or_else(|| self.compose_simply(&text[start..done]))
-            {
+            let is_alone = done - start == ch.len_utf8();
+            let single = if is_alone { facts.single() } else { self.compose_simply(&text[start..done]) };
+            match single {
                 Some(single) => out.push(single),
                 None => self.form.normalize(&text[start..done], out),
             }

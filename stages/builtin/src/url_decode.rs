@@ -45,6 +45,9 @@ impl Build for UrlDecode {
     }
 }
 
+/// That of a four-byte code of GB18030.
+const LOWEST_SECOND_BYTE: u32 = 0x30;
+
 struct Percent {
     ascii: Ascii,
     further_rounds: usize,
@@ -65,7 +68,7 @@ impl Grammar for Percent {
     fn byte<'a>(&self, input: &'a [u8]) -> IResult<&'a [u8], u8> {
         let (rest, byte) = preceded(|input| self.percent(input), digits(2, 16)).parse(input)?;
         // Only a second byte is ASCII after a further round; `%2520` stands for the text `%20`.
-        if byte < 0x30 { self.lone_byte(input) } else { Ok((rest, byte as u8)) }
+        if byte < LOWEST_SECOND_BYTE { self.lone_byte(input) } else { Ok((rest, byte as u8)) }
     }
 
     fn lone_byte<'a>(&self, input: &'a [u8]) -> IResult<&'a [u8], u8> {
@@ -88,20 +91,28 @@ struct UrlDecoder {
     plus: bool,
 }
 
+/// The position of each `+` between a `?` and the end of its URL.
+fn pluses_in_queries(text: &str) -> impl Iterator<Item = usize> {
+    let mut in_query = false;
+    text.bytes().enumerate().filter_map(move |(at, byte)| {
+        match byte {
+            b'?' => in_query = true,
+            ..=b' ' | b'"' | b'#' | b'<' | b'>' => in_query = false,
+            _ => {}
+        }
+        (in_query && byte == b'+').then_some(at)
+    })
+}
+
 impl Stage for UrlDecoder {
     fn apply(&self, text: &str, out: &mut String, _: &mut Context) -> Result<Outcome, Reject> {
         let mut editor = Editor::new(text, out);
-        let (mut done, mut in_query) = (0, false);
-        for (at, byte) in text.bytes().enumerate().take(if self.plus { text.len() } else { 0 }) {
-            match byte {
-                b'?' => in_query = true,
-                ..=b' ' | b'"' | b'#' | b'<' | b'>' => in_query = false,
-                b'+' if in_query => {
-                    self.decoder.decode(text, done..at, &mut editor);
-                    editor.replace(at..at + 1).push(' ');
-                    done = at + 1;
-                }
-                _ => {}
+        let mut done = 0;
+        if self.plus {
+            for at in pluses_in_queries(text) {
+                self.decoder.decode(text, done..at, &mut editor);
+                editor.replace(at..at + 1).push(' ');
+                done = at + 1;
             }
         }
         self.decoder.decode(text, done..text.len(), &mut editor);

@@ -175,7 +175,8 @@ mod tests {
                     continue;
                 }
                 let Some(bytes) = encoding.encode_one(ch) else { continue };
-                let (mut finished, mut text) = (Vec::new(), String::new());
+                let mut finished = Vec::new();
+                let mut text = String::new();
                 encoding.finish(&bytes, &mut finished);
                 encoding.decode(&finished, &mut text, &mut |_, out| out.push('?'));
                 assert_eq!(text, ch.to_string(), "{encoding}");

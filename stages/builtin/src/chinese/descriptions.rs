@@ -10,7 +10,10 @@ pub fn is_operator(ch: char) -> bool {
 
 /// The length of the complete description or single part that `codes` start with.
 fn len(codes: &[u32], depth: usize) -> Option<usize> {
-    let operands = match *codes.first().filter(|_| depth > 0)? {
+    if depth == 0 {
+        return None;
+    }
+    let operands = match *codes.first()? {
         0x2FF2 | 0x2FF3 => 3,
         0x2FFE | 0x2FFF => 1,
         0x2FF0..=0x2FFD => 2,

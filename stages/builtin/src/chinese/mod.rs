@@ -3,15 +3,15 @@
 //! Text goes through the steps as code points. Codes that are not characters match nothing, so they
 //! can mark the ends of segments, and text that must not be converted again.
 
-mod census;
+mod counts;
 mod descriptions;
 mod scripts;
 pub(crate) mod tables;
 mod triggers;
 
 use crate::output_encoding;
-use crate::phrases::{Codes, Lexicon, NOT_A_CHAR, Review, Values, user_table};
-use census::Census;
+use crate::phrases::{Codes, Constraint, Lexicon, NOT_A_CHAR, Values, user_table};
+use counts::CharCounts;
 use hanpipe_charset::Encoding;
 use hanpipe_stage::{Context, Hint, Outcome, Reject, Setup, Stage};
 use scripts::Keeper;
@@ -22,6 +22,8 @@ use std::path::PathBuf;
 const BOUNDARY: u32 = NOT_A_CHAR;
 /// Added to a character that no later step may change.
 const SETTLED: u32 = 1 << 24;
+/// No built-in key is all ASCII, or starts with more ASCII than this.
+const MAX_ASCII_IN_KEY: usize = 8;
 
 /// What becomes of Japanese text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
@@ -109,17 +111,17 @@ impl Converter {
         }
     }
 
-    fn convert(&self, text: &mut Codes, census: &Census) {
+    fn convert(&self, text: &mut Codes, counts: &CharCounts) {
         let holding = |next_step| StayInOutput { output: self.output, later_steps: &self.steps[next_step..] };
         if let Some(user) = &self.user {
             text.replace(user, true, &());
         }
-        if census.has_description {
+        if counts.has_description {
             descriptions::for_each(&mut text.codes, |description| {
                 description.iter_mut().for_each(|code| *code |= SETTLED)
             });
         }
-        if census.has_compatibility {
+        if counts.has_compatibility {
             text.replace(&tables::COMPATIBILITY, false, &holding(0));
         }
         if let Some(keeper) = &self.keeper {
@@ -141,24 +143,27 @@ struct StayInOutput<'a> {
     later_steps: &'a [&'static Lexicon],
 }
 
-impl Review for StayInOutput<'_> {
+impl Constraint for StayInOutput<'_> {
     #[inline(always)]
-    fn doubts(&self, code: u32) -> bool {
+    fn may_refuse(&self, code: u32) -> bool {
         char::from_u32(code).is_some_and(|ch| !self.output.holds(ch))
     }
 
     #[inline]
     fn amend(&self, key: &[u32], output: &mut Vec<u32>, start: usize) {
-        let ends_outside = |code: u32| self.doubts(code) && self.doubts(after_steps(self.later_steps, code));
-        let (value, is_char) = (&mut output[start..], |code: &&mut u32| **code != BOUNDARY);
+        let ends_outside = |code: u32| self.may_refuse(code) && self.may_refuse(after_steps(self.later_steps, code));
+        let is_char = |code: &&mut u32| **code != BOUNDARY;
+        let value = &mut output[start..];
         if !value.iter().any(|&code| ends_outside(code)) {
             return;
         }
         if value.iter_mut().filter(is_char).count() == key.len() {
             for (code, &before) in value.iter_mut().filter(is_char).zip(key) {
-                *code = if ends_outside(*code) && !self.doubts(before) { before } else { *code };
+                if ends_outside(*code) && !self.may_refuse(before) {
+                    *code = before;
+                }
             }
-        } else if !key.iter().any(|&code| self.doubts(code)) {
+        } else if !key.iter().any(|&code| self.may_refuse(code)) {
             output.truncate(start);
             output.extend_from_slice(key);
         }
@@ -176,26 +181,24 @@ fn after_steps(steps: &[&Lexicon], code: u32) -> u32 {
 
 impl Stage for Converter {
     fn apply(&self, text: &str, out: &mut String, _: &mut Context) -> Result<Outcome, Reject> {
-        // No built-in key is all ASCII, or has more than a few ASCII characters at an end.
-        const REACH: usize = 8;
         let start = if self.user.is_some() { 0 } else { hanpipe_charset::ascii_len(text.as_bytes()) };
         if start == text.len() {
             return Ok(Outcome::Unchanged);
         }
-        let census = Census::of(&text[start..]);
-        if self.japanese == Japanese::Keep && census.is_japanese() {
+        let counts = CharCounts::of(&text[start..]);
+        if self.japanese == Japanese::Keep && counts.is_japanese() {
             return Ok(Outcome::Unchanged);
         }
-        let (before, text) = text.split_at(start.saturating_sub(REACH));
+        let (before, text) = text.split_at(start.saturating_sub(MAX_ASCII_IN_KEY));
         out.push_str(before);
-        Codes::edit(text, SETTLED, out, |codes| self.convert(codes, &census));
+        Codes::edit(text, SETTLED, out, |codes| self.convert(codes, &counts));
         Ok(Outcome::Changed)
     }
 
     fn hint(&self, ch: char) -> Hint {
         Hint::trigger_if(
-            (self.japanese == Japanese::Keep && census::is_kana(ch))
-                || census::is_compatibility(ch)
+            (self.japanese == Japanese::Keep && counts::is_kana(ch))
+                || counts::is_compatibility(ch)
                 || descriptions::is_operator(ch)
                 || self.depends_on_script(ch),
         )
@@ -269,7 +272,7 @@ mod tests {
             .flat_map(|step| step.phrases())
             .map(|(key, _)| key.iter().take_while(|&&code| code < 0x80).count())
             .max();
-        assert!(longest <= Some(8));
+        assert!(longest <= Some(MAX_ASCII_IN_KEY));
         assert_eq!(
             apply(&*stage("simplify", "profile = 'tw2sp'"), "2026-03-01 10:00 found SQL隱碼攻擊"),
             "2026-03-01 10:00 found SQL注入"

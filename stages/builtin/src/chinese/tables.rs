@@ -1,4 +1,4 @@
-//! OpenCC's conversion steps, as the build script baked them.
+//! The conversion steps, as the build script compiled them.
 
 use crate::phrases::Lexicon;
 use std::sync::LazyLock;
@@ -6,13 +6,13 @@ use std::sync::LazyLock;
 #[repr(C, align(4))]
 struct Aligned<Bytes: ?Sized>(Bytes);
 
-macro_rules! baked_lexicon {
+macro_rules! embedded_lexicon {
     ($name:ident) => {
         pub static $name: LazyLock<Lexicon> = LazyLock::new(|| Lexicon {
-            singles: baked_lexicon!($name, "singles"),
-            records: baked_lexicon!($name, "records"),
-            slots: baked_lexicon!($name, "slots"),
-            filter: baked_lexicon!($name, "filter"),
+            singles: embedded_lexicon!($name, "singles"),
+            records: embedded_lexicon!($name, "records"),
+            slots: embedded_lexicon!($name, "slots"),
+            filter: embedded_lexicon!($name, "filter"),
         });
     };
     ($name:ident, $part:literal) => {{

@@ -5,7 +5,8 @@ use crate::phrases::{Lexicon, Value, trigger_pair};
 
 /// A pair from each of the user's phrases, and from each built-in phrase that differs from its characters' results.
 pub fn pairs(user: Option<&Lexicon>, steps: &[&Lexicon]) -> Vec<[char; 2]> {
-    let (mut pairs, mut by_character) = (Vec::new(), Vec::new());
+    let mut pairs = Vec::new();
+    let mut by_character = Vec::new();
     // From the last step back, so that each pair can be restated in the characters that came before a step.
     for step in steps.iter().rev() {
         if !pairs.is_empty() {

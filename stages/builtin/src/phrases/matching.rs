@@ -1,14 +1,15 @@
 //! Replacing the longest matches in a text.
 //!
 //! A search from each place would cost cache misses and mispredicted branches. So characters are looked up a group at a
-//! time, and the lexicon's filter marks the few places where a longer key may start.
+//! time, and the lexicon's Bloom filter marks the few places where a longer key may start.
 
-use super::lexicon::{IN_RECORD, Lexicon, NOT_A_CHAR, Path, half_of, is_beyond_bmp};
+use super::lexicon::{IN_RECORD, KeyHash, Lexicon, NOT_A_CHAR, half_of, is_beyond_bmp};
 use hanpipe_vector::{GROUP, Vector, gather, prefetch, utf8, with_best_vector};
 use std::cell::RefCell;
+use std::hint::select_unpredictable;
 
 /// Places are marked this many at a time, a bit for each.
-const STRETCH: usize = 64;
+const WINDOW: usize = 64;
 /// Kernels are filled from thousands of single characters, for which vectors do not pay.
 const ONE_CHARACTER: usize = 4;
 /// After the codes, so that whole groups can be read.
@@ -17,16 +18,16 @@ const PADDING: [u32; GROUP] = [NOT_A_CHAR; _];
 const KEPT_SCRATCH: usize = 1 << 16;
 
 /// What may amend the values that keys get.
-pub trait Review {
+pub trait Constraint {
     /// Whether [`amend`](Self::amend) may object to a character becoming `code`.
-    fn doubts(&self, code: u32) -> bool;
+    fn may_refuse(&self, code: u32) -> bool;
     /// The value that `key` got is in `output` from `start` on.
     fn amend(&self, key: &[u32], output: &mut Vec<u32>, start: usize);
 }
 
 /// Accepts every value.
-impl Review for () {
-    fn doubts(&self, _: u32) -> bool {
+impl Constraint for () {
+    fn may_refuse(&self, _: u32) -> bool {
         false
     }
 
@@ -66,47 +67,53 @@ impl Codes {
     }
 
     /// Replaces each longest match, or without `phrases`, each character that is a key.
-    pub fn replace(&mut self, lexicon: &Lexicon, phrases: bool, review: &impl Review) {
+    pub fn replace(&mut self, lexicon: &Lexicon, phrases: bool, constraint: &impl Constraint) {
         if let [code] = self.codes[..] {
             if let Some(value) = lexicon.single(code) {
                 self.codes.clear();
                 value.push_to(&mut self.codes);
-                review.amend(&[code], &mut self.codes, 0);
+                constraint.amend(&[code], &mut self.codes, 0);
             }
             return;
         }
-        with_best_vector!(vector => self.replace_with(vector, lexicon, phrases, review))
+        with_best_vector!(vector => self.replace_with(vector, lexicon, phrases, constraint))
     }
 
     #[inline(always)]
-    fn replace_with(&mut self, vector: impl Vector, lexicon: &Lexicon, phrases: bool, review: &impl Review) {
-        let (Self { codes, spare: output }, mut stretch) = (&mut *self, Stretch::new());
+    fn replace_with(&mut self, vector: impl Vector, lexicon: &Lexicon, phrases: bool, constraint: &impl Constraint) {
+        let Self { codes, spare: output } = self;
+        let mut window = Window::new();
         output.clear();
         codes.extend_from_slice(&PADDING);
         let mut rest = &codes[..];
         while rest.len() > PADDING.len() {
-            let len = (rest.len() - PADDING.len()).min(STRETCH);
-            let (mut marks, mut changed) = stretch.look_up(vector, lexicon, rest, len, phrases);
+            let len = (rest.len() - PADDING.len()).min(WINDOW);
+            let (mut marks, mut changed) = window.look_up(vector, lexicon, rest, len, phrases);
             while changed != 0 {
                 let at = changed.trailing_zeros() as usize;
-                (marks, changed) =
-                    (marks | u64::from(review.doubts(stretch.singles[at])) << at, changed & (changed - 1));
+                marks |= u64::from(constraint.may_refuse(window.singles[at])) << at;
+                changed &= changed - 1;
             }
             let mut done = 0;
             while marks != 0 {
                 let at = marks.trailing_zeros() as usize;
-                stretch.copy(done, at, output);
-                let (key, start) = (&rest[at..][..stretch.lens[at] as usize], output.len());
-                let (key_len, value) = match (key.len() > 1).then(|| lexicon.find(stretch.paths[at], key)) {
-                    Some(Ok(value)) => (key.len(), value),
-                    _ => lexicon.longest(&key[..(key.len() - 1).max(1)]),
+                window.copy(done, at, output);
+                let key = &rest[at..][..window.lens[at] as usize];
+                let (key_len, value) = if key.len() > 1
+                    && let Ok(value) = lexicon.find(window.hashes[at], key)
+                {
+                    (key.len(), value)
+                } else {
+                    // One character, or a false positive of the filter.
+                    lexicon.longest(&key[..(key.len() - 1).max(1)])
                 };
+                let start = output.len();
                 value.push_to(output);
                 done = at + key_len;
-                review.amend(&rest[at..done], output, start);
-                marks &= u64::MAX.unbounded_shl(done.min(STRETCH) as u32);
+                constraint.amend(&rest[at..done], output, start);
+                marks &= u64::MAX.unbounded_shl(done.min(WINDOW) as u32);
             }
-            stretch.copy(done.min(len), len, output);
+            window.copy(done.min(len), len, output);
             rest = &rest[done.max(len)..];
         }
         std::mem::swap(codes, output);
@@ -114,16 +121,16 @@ impl Codes {
 }
 
 /// For each place: what its character becomes on its own, and the longest key that may start there.
-struct Stretch {
-    singles: [u32; STRETCH + GROUP],
-    lens: [u32; STRETCH],
-    paths: [Path; STRETCH],
+struct Window {
+    singles: [u32; WINDOW + GROUP],
+    lens: [u32; WINDOW],
+    hashes: [KeyHash; WINDOW],
 }
 
-impl Stretch {
+impl Window {
     #[inline(always)]
     fn new() -> Self {
-        Self { singles: [0; _], lens: [0; _], paths: [Path::EMPTY; _] }
+        Self { singles: [0; _], lens: [0; _], hashes: [KeyHash::EMPTY; _] }
     }
 
     /// Appends singles in whole groups and takes some back, which is quicker than a copy of unknown length.
@@ -149,65 +156,78 @@ impl Stretch {
         len: usize,
         phrases: bool,
     ) -> (u64, u64) {
-        let (mut marks, mut changed, mut keys, mut open, filter) = (0, 0, 0, 0, &*lexicon.filter);
+        let filter = &*lexicon.filter;
+        let mut marks = 0;
+        let mut changed = 0;
+        let mut keys = 0;
+        let mut prefixes = 0;
         for at in (0..len).step_by(GROUP) {
             let group = |at: usize| codes[at..].first_chunk().copied().unwrap_or([0; GROUP]);
-            let (firsts, seconds) = (group(at), group(at + 1));
-            let (mut places, mut singles, mut lens, mut paths) =
-                ([0; GROUP], [0; GROUP], [0; GROUP], [Path::EMPTY; GROUP]);
-            let mut flags = [[0; GROUP]; 3];
+            let firsts = group(at);
+            let seconds = group(at + 1);
+            let mut places = [0; GROUP];
+            let mut singles = [0; GROUP];
+            let mut lens = [0; GROUP];
+            let mut hashes = [KeyHash::EMPTY; GROUP];
+            let mut needs_search = [0; GROUP];
+            let mut missing_key_bits = [0; GROUP];
+            let mut missing_prefix_bits = [0; GROUP];
             for lane in 0..GROUP {
                 places[lane] = firsts[lane] / 2;
             }
             let mut values = gather(&lexicon.singles, &places);
             for lane in 0..GROUP {
-                paths[lane] = Path::EMPTY.then(firsts[lane]).then(seconds[lane]);
-                places[lane] = paths[lane].word(filter.len());
+                hashes[lane] = KeyHash::EMPTY.then(firsts[lane]).then(seconds[lane]);
+                places[lane] = hashes[lane].word(filter.len());
             }
             let words = if phrases { gather(filter, &places) } else { [0; GROUP] };
             for lane in 0..GROUP {
-                let (code, path) = (firsts[lane], paths[lane]);
+                let code = firsts[lane];
                 values[lane] = half_of(values[lane], code);
                 singles[lane] = if values[lane] == 0 { code } else { values[lane] };
-                flags[0][lane] = u32::from((values[lane] == IN_RECORD) | is_beyond_bmp(code));
-                (flags[1][lane], flags[2][lane]) = (path.as_key() & !words[lane], path.as_start() & !words[lane]);
-                lens[lane] = if flags[1][lane] == 0 { 2 } else { 1 };
+                needs_search[lane] = u32::from((values[lane] == IN_RECORD) | is_beyond_bmp(code));
+                missing_key_bits[lane] = hashes[lane].as_key() & !words[lane];
+                missing_prefix_bits[lane] = hashes[lane].as_prefix() & !words[lane];
+                lens[lane] = if missing_key_bits[lane] == 0 { 2 } else { 1 };
             }
             self.singles[at..at + GROUP].copy_from_slice(&singles);
             self.lens[at..at + GROUP].copy_from_slice(&lens);
-            self.paths[at..at + GROUP].copy_from_slice(&paths);
-            marks |= u64::from(!vector.zeros(&flags[0])) << at;
-            keys |= u64::from(vector.zeros(&flags[1])) << at;
+            self.hashes[at..at + GROUP].copy_from_slice(&hashes);
+            marks |= u64::from(!vector.zeros(&needs_search)) << at;
+            keys |= u64::from(vector.zeros(&missing_key_bits)) << at;
             changed |= u64::from(!vector.zeros(&values)) << at;
-            open |= u64::from(vector.zeros(&flags[2])) << at;
+            prefixes |= u64::from(vector.zeros(&missing_prefix_bits)) << at;
         }
-        let within = u64::MAX >> (STRETCH - len);
-        keys = (keys | self.lengthen(filter, codes, open & within)) & within;
+        let within = u64::MAX >> (WINDOW - len);
+        keys = (keys | self.follow_prefixes(filter, codes, prefixes & within)) & within;
         marks = marks & within | keys;
         while keys != 0 {
-            prefetch(&lexicon.slots[2 * lexicon.first_slot(self.paths[keys.trailing_zeros() as usize])]);
+            prefetch(&lexicon.slots[2 * lexicon.first_slot(self.hashes[keys.trailing_zeros() as usize])]);
             keys &= keys - 1;
         }
         (marks, changed & !marks & within)
     }
 
-    /// Follows the `open` places, where a key of three or more may start. Returns those that may have one.
+    /// Follows the `prefixes` of keys of three or more characters. Returns the places that may have such a key.
     #[inline(always)]
-    fn lengthen(&mut self, filter: &[u32], codes: &[u32], mut open: u64) -> u64 {
-        let (mut keys, mut paths, mut len) = (0, self.paths, 2);
-        while open != 0 {
-            let mut left = std::mem::take(&mut open);
+    fn follow_prefixes(&mut self, filter: &[u32], codes: &[u32], mut prefixes: u64) -> u64 {
+        let mut keys = 0;
+        let mut hashes = self.hashes;
+        let mut len = 2;
+        while prefixes != 0 {
+            let mut left = std::mem::take(&mut prefixes);
             len += 1;
             while left != 0 {
                 let at = left.trailing_zeros() as usize;
                 let code = codes[at + len as usize - 1];
-                let path = paths[at].then(code);
-                let absent = if code == NOT_A_CHAR { u32::MAX } else { !filter[path.word(filter.len()) as usize] };
-                let is_key = path.as_key() & absent == 0;
-                (self.lens[at], self.paths[at]) =
-                    std::hint::select_unpredictable(is_key, (len, path), (self.lens[at], self.paths[at]));
-                (keys, paths[at]) = (keys | u64::from(is_key) << at, path);
-                open |= u64::from(path.as_start() & absent == 0) << at;
+                let hash = hashes[at].then(code);
+                let absent = if code == NOT_A_CHAR { u32::MAX } else { !filter[hash.word(filter.len()) as usize] };
+                let is_key = hash.as_key() & absent == 0;
+                self.lens[at] = select_unpredictable(is_key, len, self.lens[at]);
+                self.hashes[at] = select_unpredictable(is_key, hash, self.hashes[at]);
+                keys |= u64::from(is_key) << at;
+                hashes[at] = hash;
+                prefixes |= u64::from(hash.as_prefix() & absent == 0) << at;
                 left &= left - 1;
             }
         }
@@ -222,7 +242,8 @@ mod tests {
     fn replaced_plainly(mut text: &str, entries: &[(String, String)]) -> String {
         let mut out = String::new();
         while let Some(ch) = text.chars().next() {
-            let (own, matching) = (&text[..ch.len_utf8()], entries.iter().filter(|(key, _)| text.starts_with(key)));
+            let own = &text[..ch.len_utf8()];
+            let matching = entries.iter().filter(|(key, _)| text.starts_with(key));
             let (key, value) =
                 matching.max_by_key(|(key, _)| key.len()).map_or((own, own), |(key, value)| (key, value));
             out += value;

@@ -4,7 +4,7 @@ mod lexicon;
 mod matching;
 
 pub use lexicon::{Lexicon, NOT_A_CHAR, Value};
-pub use matching::{Codes, Review};
+pub use matching::{Codes, Constraint};
 
 use hanpipe_stage::Setup;
 use nom::branch::alt;
@@ -64,10 +64,10 @@ pub fn user_table(
     Ok(Lexicon::new(&table))
 }
 
-/// Two adjacent characters that every text with `key` in it has. They include the one at `telling`,
+/// Two adjacent characters that every text with `key` in it has. They include the one at `required`,
 /// and are both ASCII only if they must be, since a search for ASCII stops more often.
-pub fn trigger_pair(key: &[u32], telling: usize) -> [char; 2] {
-    let near = telling.saturating_sub(1).min(key.len() - 2);
+pub fn trigger_pair(key: &[u32], required: usize) -> [char; 2] {
+    let near = required.saturating_sub(1).min(key.len() - 2);
     let at = (near..key.len() - 1).find(|&at| key[at + 1] >= 0x80).unwrap_or(near);
     [key[at], key[at + 1]].map(|code| char::from_u32(code).unwrap_or_default())
 }
