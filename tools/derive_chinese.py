@@ -26,7 +26,7 @@ TAIWAN_VARIANTS = (
 # GB2312 has these, but they are rare in Simplified text and on every page of Traditional text.
 ALWAYS_TRADITIONAL = "後於"
 # In Traditional text too, though OpenCC or the list of Taiwan's common characters would not say so.
-ALSO_TRADITIONAL = "肴虱霉苧涂厘熏跖膻亘蚝凄恒昵栖炖"
+ALSO_TRADITIONAL = "肴虱霉苧涂厘熏跖膻亘蚝凄恒昵栖炖庄晒咤"
 # Taiwan has it as a variant of 幺, but it is on every page of Simplified text.
 ALWAYS_SIMPLIFIED = "么"
 # Both scripts have these, but outside of a known word they are nearly always Simplified.
@@ -61,6 +61,8 @@ JIEBA = [row.split(" ") for row in package_text("jieba", "jieba/dict.txt").split
 COUNTS = Counter({word: int(count) for word, count, _ in JIEBA})
 TOTAL = COUNTS.total()
 VERBS = {word for word, count, tag in JIEBA if tag in ("v", "vn") and int(count) >= COMMON}
+SHORT_VERBS = sorted(verb for verb in VERBS if len(verb) == 1 and to_simplified(verb) == verb)
+NAMES = {word for word, _, tag in JIEBA if tag.startswith("nr")}
 
 
 def code(char: str, codec: str) -> bytes:
@@ -160,8 +162,13 @@ def auto_phrases() -> Table:
         if "着" in key:
             phrases[key.replace("着", "著")] = value
     for key, value in table("TWVariantsRevPhrases").items():
-        if "著" in key and (key[0] != "著" or len(key) > 2 or key == "著者"):
-            phrases[key] = to_simplified(value)
+        word = to_simplified(value)
+        if "著" not in key or (key[0] == "著" and not COUNTS[word]):
+            continue
+        phrases[key] = word
+        # So rare a word as 著書 yields to a verb before it.
+        if key[0] == "著" and len(key) == 2 and not beats_chance(word):
+            phrases |= {to_taiwan(verb) + key: verb + TWO_WAY["著"] + word[1] for verb in SHORT_VERBS}
     phrases |= {to_taiwan(word): word for word in words_that_keep_a_character()}
     return guards(phrases) | phrases
 
@@ -170,7 +177,7 @@ def traditional_words() -> Table:
     """Words such as 看著 that only Traditional text has, though both scripts have each character."""
     either_script = {char for char in table("TSCharacters") | auto_characters() if char not in only_traditional()}
     words = [word for word, count in COUNTS.items() if count > UNCOUNTED and len(word) == 2 and is_simplified(word)]
-    words += [verb + TWO_WAY["著"] for verb in VERBS if len(verb) == 1]
+    words += [verb + TWO_WAY["著"] for verb in SHORT_VERBS]
     found = {}
     for word in words:
         spelt = to_taiwan(word)
@@ -178,6 +185,14 @@ def traditional_words() -> Table:
         if is_other and is_simplified(spelt) and COUNTS[spelt] < max(COUNTS[word], 1):
             found[spelt] = word
     return found
+
+
+def simplified_words() -> Table:
+    """Words such as 村庄 that need converting, though both scripts have each character. None needs a guess."""
+    words = [word for word, count in COUNTS.items() if count > UNCOUNTED and len(word) == 2 and word not in NAMES]
+    unproven = [word for word in words if is_simplified(word) and only_simplified().isdisjoint(word)]
+    certain = [word for word in unproven if all(len(candidates("STCharacters").get(char, [])) < 2 for char in word)]
+    return {word: to_taiwan(word) for word in [*certain, *SIMPLIFIED_WHEN_ALONE] if to_taiwan(word) != word}
 
 
 def radicals() -> Iterator[tuple[str, str]]:
@@ -223,7 +238,7 @@ def main() -> None:
         "AutoCharacters": auto_characters(),
         "AutoPhrases": auto_phrases(),
         "KeyCharacters": key_characters(),
-        "SimplifiedWords": {char: to_taiwan(char) for char in SIMPLIFIED_WHEN_ALONE},
+        "SimplifiedWords": simplified_words(),
         "TraditionalWords": traditional_words(),
     }.items():
         write(name, (f"{key}\t{value}" for key, value in entries.items()))

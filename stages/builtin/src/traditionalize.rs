@@ -88,13 +88,13 @@ mod tests {
     #[test]
     fn traditional_text_is_left() {
         for profile in ["s2t", "s2tw", "s2twp", "s2hk"] {
-            let texts = ["聯絡人：范志明，台北市萬里區", "范志明", "這份文件干擾了呂后"];
+            let texts = ["聯絡人：范志明，台北市萬里區", "范志明", "卑南庄廢庄併入臺東", "這份文件干擾了呂后"];
             check_unchanged("traditionalize", &format!("profile = '{profile}'"), &texts);
         }
         check(
             "traditionalize",
             "",
-            &[("联系人 范例: 萬里區", "聯繫人 範例: 萬里區"), ("以后", "以後"), ("完成后", "完成後")],
+            &[("联系人 范例: 萬里區", "聯繫人 範例: 萬里區"), ("以后", "以後"), ("村庄", "村莊"), ("完成后", "完成後")],
         );
         check("traditionalize", "converted = 'convert'", &[("萬里區", "萬裏區")]);
     }

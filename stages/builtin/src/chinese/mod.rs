@@ -75,9 +75,10 @@ impl Conversion {
             return Vec::new();
         }
         let mut words = self.steps.clone();
-        if self.target == Script::Simplified {
-            words.push(&tables::TRADITIONAL_WORDS);
-        }
+        words.push(match self.target {
+            Script::Simplified => &tables::TRADITIONAL_WORDS,
+            Script::Traditional => &tables::SIMPLIFIED_WORDS,
+        });
         words
     }
 }
