@@ -5,9 +5,11 @@ const NONE: u8 = 0x80;
 
 /// For each set of slots of `width` bytes, the shuffle that moves those slots to the front, with zeros after them.
 const fn to_front<const LEN: usize>(width: usize) -> [[u8; LEN]; 256] {
-    let (mut shuffles, mut step) = ([[NONE; LEN]; 256], 0);
+    let mut shuffles = [[NONE; LEN]; 256];
+    let mut step = 0;
     while step < 256 * LEN {
-        let (set, byte) = (step / LEN, step % LEN);
+        let set = step / LEN;
+        let byte = step % LEN;
         if set >> (byte / width) & 1 != 0 {
             shuffles[set][rank(set, byte / width) * width + byte % width] = byte as u8;
         }
@@ -19,9 +21,12 @@ const fn to_front<const LEN: usize>(width: usize) -> [[u8; LEN]; 256] {
 /// For each set of slots of `width` bytes, the shuffle that fills them: with the first values of that width, or if they
 /// are not `packed`, each with the byte of its own number.
 const fn to_slots(width: usize, packed: bool) -> [[u8; 16]; 256] {
-    let (mut shuffles, mut step) = ([[NONE; 16]; 256], 0);
+    let mut shuffles = [[NONE; 16]; 256];
+    let mut step = 0;
     while step < 256 * 16 {
-        let (set, slot, byte) = (step / 16, step % 16 / width, step % width);
+        let set = step / 16;
+        let slot = step % 16 / width;
+        let byte = step % width;
         if set >> slot & 1 != 0 && (packed || byte == 0) {
             shuffles[set][step % 16] = if packed { rank(set, slot) * width + byte } else { slot } as u8;
         }

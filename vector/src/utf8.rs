@@ -1,10 +1,7 @@
 //! Between UTF-8 and code points.
 
-use crate::{GROUP, Vector, WINDOW};
+use crate::operations::{GROUP, Vector, WINDOW};
 use std::mem::MaybeUninit;
-
-/// No byte of UTF-8 is this.
-pub(crate) const FILLER: u8 = 0xFF;
 
 /// Appends the code points of `text`.
 #[inline(always)]
@@ -18,10 +15,15 @@ pub fn decode(vector: impl Vector, text: &str, codes: &mut Vec<u32>) {
             codes.extend(chars.take(starts.count_ones() as usize).map(u32::from));
             continue;
         }
-        let (seconds, thirds) = (vector.padded(&rest[1..]), vector.padded(rest.get(2..).unwrap_or_default()));
-        let (mut everywhere, mut packed) = ([0; WINDOW], [0_u16; WINDOW]);
+        let seconds = vector.padded(&rest[1..]);
+        let thirds = vector.padded(rest.get(2..).unwrap_or_default());
+        // The code point that would start at each byte; and those of the bytes that do start one.
+        let mut everywhere = [0; WINDOW];
+        let mut packed = [0_u16; WINDOW];
         for (at, code) in everywhere.iter_mut().enumerate() {
-            let (a, b, c) = (u16::from(bytes[at]), u16::from(seconds[at] & 0x3F), u16::from(thirds[at] & 0x3F));
+            let a = u16::from(bytes[at]);
+            let b = u16::from(seconds[at] & 0x3F);
+            let c = u16::from(thirds[at] & 0x3F);
             let two = (a & 0x1F) << 6 | b;
             *code = if a >= 0xE0 {
                 two << 6 | c
@@ -49,7 +51,7 @@ pub fn decode(vector: impl Vector, text: &str, codes: &mut Vec<u32>) {
 pub fn encode(vector: impl Vector, codes: &[u32; GROUP], out: &mut String) {
     let mut words = [0; GROUP];
     for (word, &code) in words.iter_mut().zip(codes) {
-        // The bytes of the longest form, of which shorter forms keep the last.
+        // The bytes of the longest form, of which shorter forms keep the last. Bytes of FF fill the word up.
         let spread = code >> 18 | (code >> 12 & 0x3F) << 8 | (code >> 6 & 0x3F) << 16 | (code & 0x3F) << 24;
         let mut bytes = u32::MAX;
         bytes = if code <= char::MAX as u32 { spread | 0x8080_80F0 } else { bytes };
@@ -77,7 +79,8 @@ mod tests {
         let mixed = ('\0'..=char::MAX).flat_map(|ch| [ch, ['a', 'é', '中'][ch as usize % 3]]);
         let text: String = mixed.collect();
         on_each_vector(|| {
-            let (mut codes, mut back) = (Vec::new(), String::new());
+            let mut codes = Vec::new();
+            let mut back = String::new();
             with_best_vector!(vector => decode(vector, &text, &mut codes));
             assert!(codes.iter().copied().eq(text.chars().map(u32::from)));
             codes.extend([0xD800, 0xDFFF, 0x11_0000, u32::MAX].repeat(4));

@@ -1,6 +1,8 @@
 //! The vectors that an x86-64 processor may have.
 
-use super::{ByteSet, GROUP, HIGH_HALF_BITS, Vector, WINDOW, utf8::FILLER};
+use crate::byte_set::{ByteSet, HIGH_HALF_BITS};
+use crate::dispatch::is_allowed;
+use crate::operations::{FILLER, GROUP, Sealed, Vector, WINDOW};
 use std::arch::x86_64::*;
 use std::sync::LazyLock;
 
@@ -10,12 +12,14 @@ macro_rules! instruction_set {
         #[derive(Clone, Copy)]
         pub struct $name(());
 
+        impl Sealed for $name {}
+
         impl $name {
             /// `None` if the processor lacks them.
             #[inline]
             pub fn detect() -> Option<Self> {
                 static IS_THERE: LazyLock<bool> = LazyLock::new(|| $(is_x86_feature_detected!($feature))&&*);
-                (*IS_THERE && super::is_allowed(stringify!($name))).then_some(Self(()))
+                (*IS_THERE && is_allowed(stringify!($name))).then_some(Self(()))
             }
 
             /// Runs `work`, which must be inlined, compiled for these instructions.
@@ -185,7 +189,9 @@ impl Vector for Avx512 {
     ) -> *mut u8 {
         for part in 0..WIDTH {
             let at = part * WINDOW / WIDTH;
-            let (bytes, plain, taken) = (bytes[at..].as_ptr(), (plain >> at) as u32, (taken >> at) as u32);
+            let bytes = bytes[at..].as_ptr();
+            let plain = (plain >> at) as u32;
+            let taken = (taken >> at) as u32;
             // SAFETY: `self` proves that the processor has AVX-512, and the caller gives the outputs and the room.
             unsafe {
                 let (spread, used) = if WIDTH == 2 {
@@ -197,7 +203,8 @@ impl Vector for Avx512 {
                 };
                 let kept = _mm512_test_epi8_mask(spread, spread);
                 _mm512_storeu_si512(out.cast(), _mm512_maskz_compress_epi8(kept, spread));
-                (*outputs, out) = (outputs.add(WIDTH * used as usize), out.add(kept.count_ones() as usize));
+                *outputs = outputs.add(WIDTH * used as usize);
+                out = out.add(kept.count_ones() as usize);
             }
         }
         out
