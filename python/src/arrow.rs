@@ -1,17 +1,17 @@
 //! Columns in and out through Arrow's PyCapsule interface.
 #![allow(unsafe_code)]
 
+use crate::part::Part;
 use arrow_array::cast::AsArray;
 use arrow_array::ffi::{self, FFI_ArrowArray, FFI_ArrowSchema};
 use arrow_array::ffi_stream::{ArrayStreamReader, FFI_ArrowArrayStream};
 use arrow_array::types::ByteArrayType;
 use arrow_array::{Array, ArrayReader, ArrayRef, GenericByteArray, make_array};
-use arrow_buffer::{ArrowNativeType, NullBufferBuilder, OffsetBuffer};
+use arrow_buffer::ArrowNativeType;
 use arrow_schema::{ArrowError, DataType, Field};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
-use std::sync::Arc;
 
 fn failure(error: ArrowError) -> PyErr {
     PyValueError::new_err(error.to_string())
@@ -21,8 +21,8 @@ fn failure(error: ArrowError) -> PyErr {
 pub fn import(column: &Bound<PyAny>) -> PyResult<(DataType, Vec<ArrayRef>)> {
     let (kind, chunks) = if let Some(export) = column.getattr_opt("__arrow_c_array__")? {
         let (schema, array): (Bound<PyCapsule>, Bound<PyCapsule>) = export.call0()?.extract()?;
-        let (schema, array) =
-            (schema.pointer_checked(Some(c"arrow_schema"))?, array.pointer_checked(Some(c"arrow_array"))?);
+        let schema = schema.pointer_checked(Some(c"arrow_schema"))?;
+        let array = array.pointer_checked(Some(c"arrow_array"))?;
         // SAFETY: capsules of these names hold these structures, and they are alive.
         let data = unsafe { ffi::from_ffi(FFI_ArrowArray::from_raw(array.cast().as_ptr()), schema.cast().as_ref()) };
         let array = make_array(data.map_err(failure)?);
@@ -35,7 +35,7 @@ pub fn import(column: &Bound<PyAny>) -> PyResult<(DataType, Vec<ArrayRef>)> {
         let reader = ArrayStreamReader::try_new(stream).map_err(failure)?;
         let kind = reader.field().data_type().clone();
         // The null type has no values, and arrow-rs refuses the chunks that Polars makes for it.
-        let chunks = reader.take_while(|_| !kind.is_null()).collect::<Result<_, _>>().map_err(failure)?;
+        let chunks = if kind.is_null() { Vec::new() } else { reader.collect::<Result<_, _>>().map_err(failure)? };
         (kind, chunks)
     } else {
         let name = column.get_type().name()?;
@@ -77,70 +77,15 @@ pub fn values(chunk: &dyn Array) -> Box<dyn Iterator<Item = Option<&[u8]>> + '_>
     }
 }
 
-/// The values of some rows of a result.
-#[derive(Default)]
-pub struct Part {
-    bytes: Vec<u8>,
-    /// Where each value ends, unless it is null.
-    ends: Vec<Option<usize>>,
-}
-
-impl Part {
-    pub fn with_capacity(bytes: usize) -> Self {
-        Self { bytes: Vec::with_capacity(bytes), ends: Vec::new() }
-    }
-
-    #[inline]
-    pub fn push(&mut self, value: Option<&[u8]>) {
-        self.bytes.extend_from_slice(value.unwrap_or_default());
-        self.ends.push(value.map(|_| self.bytes.len()));
-    }
-
-    pub fn append(&mut self, later: &Self) {
-        self.ends.extend(later.ends.iter().map(|end| end.map(|end| self.bytes.len() + end)));
-        self.bytes.extend_from_slice(&later.bytes);
-    }
-
-    pub fn len(&self) -> usize {
-        self.ends.len()
-    }
-}
-
 /// A result, which any Arrow library can take.
 #[pyclass(frozen, module = "hanpipe")]
 pub struct Column(ArrayRef);
 
 impl Column {
-    /// `is_text` is only for a pipeline's strings. The offsets have 32 bits if those of `like` do, and are enough.
-    pub fn new(part: Part, is_text: bool, like: &DataType) -> Self {
-        use arrow_array::types::{BinaryType, LargeBinaryType, LargeUtf8Type, Utf8Type};
-        let is_small = matches!(like, DataType::Utf8 | DataType::Binary) && i32::try_from(part.bytes.len()).is_ok();
-        // SAFETY: a pipeline's strings are UTF-8, and the length has just been checked.
-        Self(unsafe {
-            match (is_text, is_small) {
-                (true, true) => into_array::<Utf8Type>(part),
-                (true, false) => into_array::<LargeUtf8Type>(part),
-                (false, true) => into_array::<BinaryType>(part),
-                (false, false) => into_array::<LargeBinaryType>(part),
-            }
-        })
+    /// See [`Part::into_array`].
+    pub fn new(part: Part, wants_text: bool, like: &DataType) -> Self {
+        Self(part.into_array(wants_text, like))
     }
-}
-
-/// # Safety
-/// If `T` is a string type, each value must be UTF-8; and its offsets must hold the part's length.
-unsafe fn into_array<T: ByteArrayType>(part: Part) -> ArrayRef {
-    let (mut nulls, mut offset) = (NullBufferBuilder::new(part.len()), T::Offset::default());
-    let mut offsets = vec![offset];
-    offsets.extend(part.ends.iter().map(|end| {
-        nulls.append(end.is_some());
-        offset = end.map_or(offset, T::Offset::usize_as);
-        offset
-    }));
-    // SAFETY: the caller's promise, and there is a null bit for each value. Checking would take a quarter of the time.
-    Arc::new(unsafe {
-        GenericByteArray::<T>::new_unchecked(OffsetBuffer::new(offsets.into()), part.bytes.into(), nulls.finish())
-    })
 }
 
 #[pymethods]

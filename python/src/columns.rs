@@ -1,7 +1,8 @@
 //! Running a pipeline over the rows of a column, on several threads.
 
-use crate::arrow::{Part, values};
+use crate::arrow::values;
 use crate::errors::from_io;
+use crate::part::{Part, Value};
 use crate::reader::as_utf8;
 use arrow_array::ArrayRef;
 use hanpipe::{Control, Error, Pipeline, Processor};
@@ -22,14 +23,16 @@ pub enum Work {
 }
 
 fn tasks(chunks: &[ArrayRef]) -> Vec<Vec<ArrayRef>> {
-    let (mut tasks, mut rows) = (Vec::<Vec<ArrayRef>>::new(), 0);
+    let mut tasks = Vec::<Vec<ArrayRef>>::new();
+    let mut rows = 0;
     for chunk in chunks {
         let mut start = 0;
         while start < chunk.len() {
             let len = (chunk.len() - start).min(TASK_ROWS - rows % TASK_ROWS);
             tasks.resize(rows / TASK_ROWS + 1, Vec::new());
             tasks[rows / TASK_ROWS].push(chunk.slice(start, len));
-            (start, rows) = (start + len, rows + len);
+            start += len;
+            rows += len;
         }
     }
     tasks
@@ -43,7 +46,8 @@ pub fn process(
     threads: usize,
     control: &Control,
 ) -> Result<Part, Error> {
-    let (tasks, next) = (tasks(chunks), AtomicUsize::new(0));
+    let tasks = tasks(chunks);
+    let next = AtomicUsize::new(0);
     let joined = Mutex::new(Joined::default());
     let worker = || {
         while !control.is_cancelled()
@@ -92,20 +96,21 @@ struct Output<'a> {
 impl Output<'_> {
     fn skip_nulls(&mut self) {
         while let Some(None) = self.rows.get(self.part.len()) {
-            self.part.push(None);
+            self.part.push(Value::Null);
         }
     }
 
     /// Takes the result of the next row that is not null.
     #[inline]
-    fn push(&mut self, result: Result<impl AsRef<[u8]>, Error>) {
+    fn push(&mut self, result: Result<Value, Error>) {
         self.skip_nulls();
         match result {
-            Ok(value) => self.part.push(Some(value.as_ref())),
+            Ok(value) => self.part.push(value),
             Err(mut error) => {
-                self.part.push(None);
+                self.part.push(Value::Null);
                 if let Error::Record(record) | Error::Rejected(record) = &mut error {
-                    (record.input, record.line) = ("<column>".into(), (self.rows_before + self.part.len()) as u64);
+                    record.input = "<column>".into();
+                    record.line = (self.rows_before + self.part.len()) as u64;
                 }
                 self.failure.get_or_insert(error);
             }
@@ -119,13 +124,15 @@ fn process_task(mut processor: Processor, task: &[ArrayRef], work: Work, rows_be
     let part = Part::with_capacity(present.clone().map(<[u8]>::len).sum());
     let mut output = Output { rows: &rows, rows_before, part, failure: None };
     match work {
-        Work::BytesToBytes => processor.bytes(present, |result| output.push(result)),
-        Work::BytesToText => processor.decode(present, |result| output.push(result)),
+        Work::BytesToBytes => processor.bytes(present, |result| output.push(result.map(Value::Bytes))),
+        Work::BytesToText => processor.decode(present, |result| output.push(result.map(Value::Text))),
         Work::TextToText => {
-            while let Some(value) = present.next().filter(|_| output.failure.is_none()) {
+            while output.failure.is_none()
+                && let Some(value) = present.next()
+            {
                 match simdutf8::basic::from_utf8(value) {
-                    Ok(text) => output.push(processor.text(text)),
-                    Err(_) => processor.decode([value], |result| output.push(result)),
+                    Ok(text) => output.push(processor.text(text).map(Value::Text)),
+                    Err(_) => processor.decode([value], |result| output.push(result.map(Value::Text))),
                 }
             }
         }
@@ -136,7 +143,7 @@ fn process_task(mut processor: Processor, task: &[ArrayRef], work: Work, rows_be
 
 /// Processes consecutive lines of the file `name`, which another program cut at each byte 0A, as a run would.
 pub fn process_lines(pipeline: &Pipeline, name: &str, chunks: &[ArrayRef]) -> Result<Part, Error> {
-    let (mut joined, mut output) = (Vec::new(), Vec::new());
+    let mut joined = Vec::new();
     for line in chunks.iter().flat_map(|chunk| values(chunk)) {
         joined.extend_from_slice(line.unwrap_or_default());
         joined.push(b'\n');
@@ -146,12 +153,12 @@ pub fn process_lines(pipeline: &Pipeline, name: &str, chunks: &[ArrayRef]) -> Re
         let reason = format!("{form} cannot be split into lines by its bytes; run `hanpipe convert` on the file first");
         return Err(Error::Input { input: name.into(), reason });
     }
+    let mut output = Vec::new();
     as_utf8(pipeline, pipeline.open_as(name, &joined[..]))?.read_to_end(&mut output).map_err(from_io)?;
+    let output = simdutf8::basic::from_utf8(&output).map_err(|error| from_io(std::io::Error::other(error)))?;
     let mut part = Part::with_capacity(output.len());
-    let mut start = if output.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
-    for feed in memchr::memchr_iter(b'\n', &output) {
-        part.push(Some(output[start..feed].strip_suffix(b"\r").unwrap_or(&output[start..feed])));
-        start = feed + 1;
+    for line in output.strip_prefix('\u{feff}').unwrap_or(output).lines() {
+        part.push(Value::Text(line));
     }
     Ok(part)
 }

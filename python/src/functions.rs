@@ -23,7 +23,8 @@ impl Functions {
     pub fn registry(self: &Arc<Self>) -> Registry {
         let mut registry = Registry::default();
         for name in self.by_type.keys() {
-            let (functions, kind) = (self.clone(), name.clone());
+            let functions = self.clone();
+            let kind = name.clone();
             registry.add_with(name, "A Python function.", move |options: serde_json::Value| {
                 let options = Python::attach(|py| {
                     crate::from_json(py, serde_json::to_string(&options))?.extract().map_err(PyErr::from)

@@ -5,6 +5,7 @@ mod columns;
 mod detect;
 mod errors;
 mod functions;
+mod part;
 mod pipeline;
 mod reader;
 mod waiting;

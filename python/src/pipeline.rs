@@ -53,7 +53,9 @@ impl Pipeline {
         for_bytes: Work,
         threads: Option<NonZeroUsize>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let (py, (kind, chunks), control) = (column.py(), arrow::import(column)?, Control::default());
+        let py = column.py();
+        let (kind, chunks) = arrow::import(column)?;
+        let control = Control::default();
         if kind.is_null() {
             return Ok(column.clone());
         }
@@ -161,7 +163,8 @@ impl Pipeline {
     }
 
     fn _process_lines(&self, name: &str, lines: &Bound<PyAny>) -> PyResult<Column> {
-        let (py, (kind, chunks)) = (lines.py(), arrow::import(lines)?);
+        let py = lines.py();
+        let (kind, chunks) = arrow::import(lines)?;
         let part = py.detach(|| columns::process_lines(&self.inner, name, &chunks));
         Ok(Column::new(self.check(py, part)?, true, &kind))
     }
