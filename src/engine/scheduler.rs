@@ -45,7 +45,7 @@ pub fn run<'a>(
         permits: Queue::default(),
         spare_outputs: Mutex::default(),
         workers: 1.into(),
-        reports: Mutex::default(),
+        reports: Mutex::new(Reports { inputs: Vec::with_capacity(task_count), ..Reports::default() }),
     };
     for _ in 0..max_blocks_in_flight(settings.threads) {
         scheduler.permits.push(());
@@ -112,7 +112,8 @@ impl Reports {
     fn add(&mut self, task: usize, reports: Vec<InputReport>) {
         self.early.insert(task, reports);
         while let Some(due) = self.early.remove(&self.tasks) {
-            if self.inputs.is_empty() {
+            // A task may have a million inputs, whose reports are better moved than copied.
+            if self.inputs.is_empty() && due.len() > self.inputs.capacity() {
                 self.inputs = due;
             } else {
                 self.inputs.extend(due);

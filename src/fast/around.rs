@@ -5,7 +5,7 @@ use super::strategy::{Step, max_bulk_line};
 use crate::format::line_end_len;
 use crate::kernel::{Kernel, LineNotes};
 use crate::plan::Plan;
-use crate::record::{KEPT_CAPACITY, Pass, call_stage};
+use crate::record::{KEPT_CAPACITY, PIECE, Pass, call_stage};
 use hanpipe_stage::{Context, Editor, Event, Outcome};
 use hanpipe_vector::count_lines;
 use std::ops::Range;
@@ -100,6 +100,9 @@ impl Around<'_> {
             let rest = &seen.as_bytes()[done..];
             let len = memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
             let Some(end_len) = line_end_len(&rest[len..]) else { break };
+            if len > PIECE {
+                break;
+            }
             let mut line_cx = Context::default();
             let outcome = call_stage(stage, &seen[done..done + len], result, &mut line_cx);
             match outcome {

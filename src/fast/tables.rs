@@ -39,6 +39,7 @@ impl<'a> Tables<'a> {
         Some(progress)
     }
 
+    /// One kernel for all the stages.
     #[inline]
     fn run_fused(&self, text: &str, span: Range<usize>, chain: &mut Chain) -> Option<Outcome> {
         let stages = &self.plan().stages;

@@ -99,16 +99,14 @@ impl Builder {
         }
         setup.output_encoding = encode.to.name().into();
         let mut stages = Vec::new();
-        let mut accepts_pieces = true;
         for (index, name, build) in unbuilt {
             let stage = catch_panic(|| build(setup)).flatten().map_err(|message| (index, message))?;
-            stages.push(NamedStage::new(name, stage));
-            accepts_pieces &= std::mem::take(&mut setup.accepts_pieces);
+            stages.push(NamedStage::new(name, stage, std::mem::take(&mut setup.accepts_pieces)));
         }
         let needs_rejects =
             setup.needs_rejects || decode.invalid == Invalid::Reject || encode.unmappable == Unmappable::Reject;
         let detector = detect.unwrap_or_default().detector();
-        Ok(Plan { detector, decode, stages, encode, input: self.input, needs_rejects, accepts_pieces })
+        Ok(Plan { detector, decode, stages, encode, input: self.input, needs_rejects })
     }
 }
 

@@ -19,7 +19,7 @@ pub(crate) use {
     self_test::{as_input, parse_hex},
 };
 
-use crate::engine::{self, Control, IfBinary, Input, Settings, Task, WriterSink};
+use crate::engine::{self, Control, IfBinary, Input, Rejects, Settings, Task, WriterSink};
 use crate::fast::{Kernels, Policy};
 use crate::files::{self, Job, Surroundings, thread_count};
 use crate::plan::Plan;
@@ -127,7 +127,7 @@ impl Pipeline {
     ) -> Result<InputReport, Error> {
         let control = Control::default();
         let settings = Settings::new(thread_count(threads), &control);
-        let mut report = self.stream_with(&settings, input, output)?;
+        let mut report = self.stream_with(&settings, input, output, None)?;
         report.error.take().map_or(Ok(report), Err)
     }
 
@@ -136,11 +136,15 @@ impl Pipeline {
         settings: &Settings,
         input: impl Read + Send,
         output: impl Write + Send,
+        rejects: Option<Box<dyn Rejects + '_>>,
     ) -> Result<InputReport, Error> {
         let open = Box::new(move || Ok(Box::new(input) as engine::Reader));
         let input =
             Input { name: "<input>".into(), format: self.plan.input.format, if_binary: IfBinary::Process, open };
-        let task = Task::simple(input, WriterSink(output, "the output"));
+        let task = Task {
+            rejects: rejects.map(|rejects| rejects as _),
+            ..Task::simple(input, WriterSink(output, "the output"))
+        };
         Ok(engine::run(&self.kernels, std::iter::once(task), settings)?.inputs.pop().unwrap_or_default())
     }
 }

@@ -18,18 +18,24 @@ pub struct Plan {
     pub encode: Encode,
     pub input: InputSettings,
     pub needs_rejects: bool,
-    /// Whether every stage may be given a very long line in pieces.
-    pub accepts_pieces: bool,
+}
+
+impl Plan {
+    pub fn accepts_pieces(&self) -> bool {
+        self.stages.iter().all(|stage| stage.accepts_pieces)
+    }
 }
 
 pub struct NamedStage {
     pub name: String,
+    /// Whether it may be given a very long text in pieces.
+    pub accepts_pieces: bool,
     stage: Box<dyn Stage>,
 }
 
 impl NamedStage {
-    pub fn new(name: String, stage: Box<dyn Stage>) -> Self {
-        Self { name, stage }
+    pub fn new(name: String, stage: Box<dyn Stage>, accepts_pieces: bool) -> Self {
+        Self { name, accepts_pieces, stage }
     }
 
     /// [`Stage::apply`] for any text and `out`, where `Changed` means that the result differs, and a panic is a failure.

@@ -1,9 +1,9 @@
 //! The six promises in the README.
 
 use super::random::{self, chain, clean_text, toml};
-use super::{KERNEL, RECORD_PATH, Way, config};
+use super::{FAST, RECORD_PATH, Way, config};
 use crate::record::BLOCK;
-use crate::{Job, Pipeline};
+use crate::{Context, Job, Outcome, Pipeline, Reject, Stage};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -47,7 +47,7 @@ proptest! {
         parts in vec((clean_text(), vec(prop_oneof![Just(b'\n'), 0x80..=0xEC_u8], 0..4)), 0..10),
     ) {
         let input: Vec<u8> = parts.into_iter().flat_map(|(text, bytes)| [random::encode(codec.name(), &text), bytes].concat()).collect();
-        let (output, report) = KERNEL.run(&toml("", &format!("from = '{}',", codec.name()), &[], ""), &input);
+        let (output, report) = FAST.run(&toml("", &format!("from = '{}',", codec.name()), &[], ""), &input);
         let output = String::from_utf8(output).unwrap();
         prop_assert_eq!(report.invalid_bytes.count, output.matches(r"\x").count() as u64);
         prop_assert_eq!(undo(&output, codec), input);
@@ -55,11 +55,12 @@ proptest! {
 
     #[test]
     fn no_character_is_lost(text in random::text(), to in select(&["gbk", "big5", "shift_jis", "ascii"][..])) {
-        let (lines, text) = ("format = 'lines'", text.replace(['\u{85}', '\u{2028}'], ""));
-        let (encoded, report) = KERNEL.run(&toml(lines, FROM_UTF8, &["'entity-escape'"], &format!("to = '{to}',")), text.as_bytes());
+        let lines = "format = 'lines'";
+        let text = text.replace(['\u{85}', '\u{2028}', '\u{10ff41}'], "");
+        let (encoded, report) = FAST.run(&toml(lines, FROM_UTF8, &["'entity-escape'"], &format!("to = '{to}',")), text.as_bytes());
         let back = toml(lines, &format!("from = '{to}',"), &["'entity-decode', named = false"], "");
         prop_assert_eq!(report.damaged_records.count, 0);
-        prop_assert_eq!(String::from_utf8(KERNEL.run(&back, &encoded).0).unwrap(), text);
+        prop_assert_eq!(String::from_utf8(FAST.run(&back, &encoded).0).unwrap(), text);
     }
 
     #[test]
@@ -69,7 +70,7 @@ proptest! {
         idle in vec(select(&["'repair'", "'url-decode'", "'unescape'", "'entity-decode'", "'entity-escape'", "'strip'", "'unicode'"][..]), 0..4),
     ) {
         let input: String = lines.into_iter().map(|(line, end)| line + end).collect();
-        let (output, _) = KERNEL.run(&toml(&format!("format = '{format}'"), "", &idle, ""), input.as_bytes());
+        let (output, _) = FAST.run(&toml(&format!("format = '{format}'"), "", &idle, ""), input.as_bytes());
         prop_assert_eq!(String::from_utf8(output).unwrap(), input);
     }
 
@@ -83,7 +84,7 @@ proptest! {
         let toml = toml("", &format!("from = '{label}',"), &chain, "");
         let around = |middle: &[u8]| {
             let input = [&random::encode(label, &before), middle, &random::encode(label, &after), b""].join(&b'\n');
-            let output = String::from_utf8(KERNEL.run(&toml, &input).0).unwrap();
+            let output = String::from_utf8(FAST.run(&toml, &input).0).unwrap();
             output.split('\n').enumerate().filter(|line| line.0 != 1).map(|line| line.1.to_owned()).collect::<Vec<_>>()
         };
         prop_assert_eq!(around(&junk), around(b"fine"));
@@ -94,25 +95,26 @@ proptest! {
         // In UTF-16, which NULs may suggest, the byte 0A is not always a line feed.
         prop_assume!(hanpipe_charset::utf16_32::recognise(&input).is_none());
         let feeds = |bytes: &[u8]| memchr::memchr_iter(b'\n', bytes).count();
-        prop_assert_eq!(feeds(&KERNEL.run(&toml("", "", &chain, ""), &input).0), feeds(&input));
+        prop_assert_eq!(feeds(&FAST.run(&toml("", "", &chain, ""), &input).0), feeds(&input));
     }
 
     #[test]
     fn csv_keeps_its_columns(rows in vec(random::csv_row(random::text()), 1..10), chain in chain()) {
-        let (output, _) = KERNEL.run(&toml("format = 'csv', delimiter = ','", FROM_UTF8, &chain, ""), rows.join("\r\n").as_bytes());
+        let (output, _) = FAST.run(&toml("format = 'csv', delimiter = ','", FROM_UTF8, &chain, ""), rows.join("\r\n").as_bytes());
         prop_assert_eq!(csv_widths(&output), vec![3; rows.len()]);
     }
 
     #[test]
     fn json_keeps_its_syntax_and_keys(object in random::json_object(random::text()), chain in chain()) {
-        let (output, _) = KERNEL.run(&toml("", FROM_UTF8, &chain, ""), object.as_bytes());
+        let (output, _) = FAST.run(&toml("", FROM_UTF8, &chain, ""), object.as_bytes());
         prop_assert_eq!(skeleton(serde_json::from_slice(&output).unwrap()), skeleton(serde_json::from_str(&object).unwrap()));
     }
 
     #[test]
     fn an_output_is_whole_or_absent((toml, input) in random::job(), existed: bool) {
         let folder = tempfile::tempdir().unwrap();
-        let (source, target) = (folder.path().join("in"), folder.path().join("out"));
+        let source = folder.path().join("in");
+        let target = folder.path().join("out");
         fs::write(&source, &input).unwrap();
         if existed {
             fs::write(&target, "earlier").unwrap();
@@ -140,7 +142,26 @@ proptest! {
         read_size in prop_oneof![1..20_usize, 20..BLOCK * 2],
     ) {
         let input = [first, second].map(|half| half.repeat(2 * BLOCK / half.len().max(1))).concat();
-        let way = Way { is_eager: false, threads, read_size, ..KERNEL };
-        prop_assert!(way.outcome(&toml, &input) == RECORD_PATH.outcome(&toml, &input));
+        let pipeline = Pipeline::from_toml(&toml).unwrap();
+        let way = Way { is_eager: false, threads, read_size, ..FAST };
+        prop_assert!(way.outcome(&pipeline, &input) == RECORD_PATH.outcome(&pipeline, &input));
     }
+}
+
+#[test]
+fn a_real_character_is_not_taken_for_a_byte_that_a_stage_gives_up_on() {
+    struct GivesUp;
+
+    impl Stage for GivesUp {
+        fn apply(&self, text: &str, out: &mut String, cx: &mut Context) -> Result<Outcome, Reject> {
+            out.extend(text.chars().map(|ch| if ch == '?' { cx.carry_raw_byte(0xB6) } else { ch }));
+            Ok(Outcome::Changed)
+        }
+    }
+
+    let pipeline = Pipeline::builder().stage(GivesUp).build().unwrap();
+    assert_eq!(pipeline.process("\u{10ff41}?").unwrap(), "\u{10ff41}\\xb6");
+    let mut output = Vec::new();
+    pipeline.stream("好\u{10ff41}?\n".as_bytes(), &mut output).unwrap();
+    assert_eq!(output, "好\u{10ff41}\\xb6\n".as_bytes());
 }

@@ -11,7 +11,7 @@ const WORDS: &[&str] = &[
     "ＧＰＵ", "，", "＂", "＼", "＝", "｛", "－１", "　", "。", "《", "「", "…", "€", "¥", "★", "😀", "𠮷", "👩\u{200d}💻", "\u{200b}",
     "娴嬭瘯鎶ュ憡", "²ÆÎñÈí¼þ", "Ã©", "锟斤拷", "\u{85}", "%E8%8C%B6", "%D6%D0%B9%FA", "%", "%0A", "%u4E2D", r"\xE9\x9B\xA8", r"\u4e2d",
     "&#54620;", "&amp;", "&", "#", "&#x", "&#44;", "&quot;", "\x1b[31m", "\x07", " ", ",", ";", "|", "\"", "\\", "\t", "{", "=", "a", "B", "7",
-    "\0", "\x01", "\x02", "\x1b$", "\x1b$B", "-", "＠", "；", "｜", "\u{2028}",
+    "\0", "\x01", "\x02", "\x1b$", "\x1b$B", "-", "＠", "；", "｜", "\u{2028}", "·", "\u{10ff41}",
     "2026-03-01 08:15:42 INFO request completed status=200 path=/api/v1/orders took=17ms",
 ];
 
@@ -28,6 +28,8 @@ pub const STAGES: &[&str] = &[
     "'simplify', entries = { B = '乙', aB = '丙' }",
     "'simplify', profile = 'key', converted = 'convert'",
     "'traditionalize', converted = 'convert'",
+    "'simplify', entries = { '·' = '', a = '乾', '隆東' = '著' }",
+    "'traditionalize', entries = { '·' = '', '7' = '头', '发很' = '' }",
     "'traditionalize', profile = 's2tw'",
     "'traditionalize', profile = 's2twp'",
     "'entity-escape'",
@@ -77,7 +79,8 @@ pub fn csv_row(cell: impl Strategy<Value = String>) -> impl Strategy<Value = Str
 
 /// Leaves out what the encoding lacks.
 pub fn encode(label: &str, text: &str) -> Vec<u8> {
-    let (encoding, mut bytes): (crate::Encoding, _) = (label.parse().unwrap(), Vec::new());
+    let encoding: crate::Encoding = label.parse().unwrap();
+    let mut bytes = Vec::new();
     text.chars().for_each(|ch| _ = encoding.encode_held(ch.encode_utf8(&mut [0; 4]), &mut bytes));
     bytes
 }
@@ -109,6 +112,19 @@ pub fn chain() -> impl Strategy<Value = Vec<&'static str>> {
     vec(select(STAGES), 0..5)
 }
 
+const REJECTING_STAGES: &[&str] = &[
+    "'allow', classes = ['han', 'ascii'], otherwise = 'reject'",
+    "'allow', classes = ['han', 'ascii'], otherwise = 'fail'",
+    "'repair', destroyed = 'reject'",
+];
+
+/// Also with stages that refuse records, and with more than a kernel can tell apart.
+fn any_chain() -> impl Strategy<Value = Vec<&'static str>> {
+    let stage = || prop_oneof![12 => select(STAGES), 1 => select(REJECTING_STAGES)];
+    let simple_stage = prop_oneof![6 => select(TABLE_STAGES), 1 => stage()];
+    prop_oneof![6 => vec(stage(), 0..5), 1 => vec(simple_stage, 7..14)]
+}
+
 /// A pipeline file, from the inside of each of its tables.
 pub fn toml(input: &str, decode: &str, chain: &[&str], encode: &str) -> String {
     let chain: String = chain.iter().map(|stage| format!("{{ type = {stage} }}, ")).collect();
@@ -138,8 +154,8 @@ pub fn structured_job() -> impl Strategy<Value = (String, Vec<u8>)> {
     let formats = select(&[("csv", ","), ("csv", ";"), ("csv", "|"), ("tsv", "\t"), ("jsonl", ""), ("auto", "")][..]);
     let records = vec((vec((text(), 0..4_u8), 3), select(&["\n", "\n", "\r\n"][..])), 0..30);
     let labels = || select(&["utf-8", "gbk", "gb18030", "big5"][..]);
-    (formats, records, vec(select(TABLE_STAGES), 0..4), labels(), labels()).prop_map(
-        |((format, delimiter), records, chain, from, to)| {
+    (formats, records, vec(select(TABLE_STAGES), 0..4), labels(), labels(), newline()).prop_map(
+        |((format, delimiter), records, chain, from, to, newline)| {
             let write = |(cells, end): (Vec<(String, u8)>, &str)| {
                 let quoted =
                     |(text, style): &(String, u8)| if *style == 0 { format!("\"{text}\"") } else { text.clone() };
@@ -150,8 +166,8 @@ pub fn structured_job() -> impl Strategy<Value = (String, Vec<u8>)> {
                 }
             };
             let delimiter_key = if format == "csv" { format!(", delimiter = '{delimiter}'") } else { String::new() };
-            let (input, encode_keys) =
-                (format!("format = '{format}'{delimiter_key}"), format!("to = '{to}', unmappable = 'replace',"));
+            let input = format!("format = '{format}'{delimiter_key}");
+            let encode_keys = format!("to = '{to}', unmappable = 'replace', newline = '{newline}',");
             (
                 toml(&input, &format!("from = '{from}',"), &chain, &encode_keys),
                 encode(from, &records.into_iter().map(write).collect::<String>()),
@@ -160,36 +176,62 @@ pub fn structured_job() -> impl Strategy<Value = (String, Vec<u8>)> {
     )
 }
 
+fn newline() -> impl Strategy<Value = &'static str> {
+    select(&["keep", "keep", "keep", "lf", "crlf"][..])
+}
+
+/// Any stages, and undamaged plain lines that span several of a kernel's batches.
+pub fn lines_job() -> impl Strategy<Value = (String, Vec<u8>)> {
+    let lines = vec((prop_oneof![4 => clean_text(), 1 => text()], select(&["\n", "\n", "\r\n"][..])), 0..150);
+    let labels = || select(&["utf-8", "utf-8", "gb18030", "gbk", "big5", "euc-jp"][..]);
+    (lines, any_chain(), labels(), labels(), newline()).prop_map(|(lines, chain, from, to, newline)| {
+        let encode_keys = format!("to = '{to}', unmappable = 'replace', newline = '{newline}',");
+        let text: String = lines.into_iter().map(|(line, end)| line + end).collect();
+        (toml("", &format!("from = '{from}',"), &chain, &encode_keys), encode(from, &text))
+    })
+}
+
+/// Dirty lines in UTF-16 with a BOM. What is not text becomes a lone surrogate.
+fn dirty_utf16() -> impl Strategy<Value = Vec<u8>> {
+    (dirty_lines(&["utf-8"]), any::<bool>()).prop_map(|(bytes, is_big_endian)| {
+        let text = format!("\u{feff}{}", String::from_utf8_lossy(&bytes));
+        let units = text.encode_utf16().map(|unit| if unit == 0xFFFD { 0xD800 } else { unit });
+        units.flat_map(if is_big_endian { u16::to_be_bytes } else { u16::to_le_bytes }).collect()
+    })
+}
+
+/// The `from` key of `decode`, if any, and a dirty input to go with it.
+fn source() -> impl Strategy<Value = (String, Vec<u8>)> {
+    let named = (0..ENCODINGS.len()).prop_flat_map(|index| {
+        (Just(format!("from = '{}',", ENCODINGS[index])), dirty_lines(&ENCODINGS[index..=index]))
+    });
+    let wide = (select(&["", "from = 'utf-16',"][..]).prop_map(String::from), dirty_utf16());
+    prop_oneof![7 => named, 3 => (Just(String::new()), mixed_lines()), 1 => wide]
+}
+
 /// Any pipeline, and a dirty input in the encoding that it expects.
 pub fn job() -> impl Strategy<Value = (String, Vec<u8>)> {
-    let input = select(
-        &[
-            "",
-            "",
-            "",
-            "format = 'lines'",
-            "format = 'csv'",
-            "format = 'tsv'",
-            "format = 'jsonl'",
-            "format = 'csv', fields = [2]",
-            "fields = ['~']",
-        ][..],
-    );
-    let invalid = select(&["escape", "escape", "escape", "replace", "drop"][..]);
+    const INPUTS: &[&str] = &[
+        "",
+        "",
+        "",
+        "max_record = 300",
+        "max_record = 3000",
+        "format = 'lines'",
+        "format = 'csv'",
+        "format = 'tsv'",
+        "format = 'jsonl'",
+        "format = 'csv', fields = [2]",
+        "fields = ['~']",
+    ];
+    let invalid = select(&["escape", "escape", "escape", "replace", "drop", "reject"][..]);
     let to = select(&["utf-8", "utf-8", "gbk", "gbk", "gb18030", "big5", "shift_jis", "utf-16", "iso-2022-jp"][..]);
-    let unmappable = select(&["replace", "replace", "drop", "fail"][..]);
-    let newline = select(&["keep", "keep", "keep", "lf", "crlf"][..]);
-    (0..ENCODINGS.len() + 3, input, invalid, chain(), to, unmappable, newline).prop_flat_map(
-        |(source, input, invalid, chain, to, unmappable, newline)| {
-            let from = ENCODINGS.get(source).map_or(String::new(), |label| format!("from = '{label}',"));
-            let (decode, encode) = (
-                format!("{from} invalid = '{invalid}',"),
-                format!("to = '{to}', unmappable = '{unmappable}', newline = '{newline}',"),
-            );
-            (
-                Just(toml(input, &decode, &chain, &encode)),
-                dirty_lines(ENCODINGS.get(source..=source).unwrap_or(ENCODINGS)),
-            )
+    let unmappable = select(&["replace", "replace", "drop", "fail", "reject"][..]);
+    (source(), select(INPUTS), invalid, any_chain(), to, unmappable, newline()).prop_map(
+        |((from, bytes), input, invalid, chain, to, unmappable, newline)| {
+            let decode = format!("{from} invalid = '{invalid}',");
+            let encode = format!("to = '{to}', unmappable = '{unmappable}', newline = '{newline}',");
+            (toml(input, &decode, &chain, &encode), bytes)
         },
     )
 }

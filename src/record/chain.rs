@@ -1,5 +1,6 @@
 //! Running the text stages, one after another, over the spans of a record.
 
+use super::pieces::{PIECE, piece_end};
 use crate::plan::{NamedStage, Plan};
 use hanpipe_stage::{Context, Outcome, Reject};
 
@@ -77,8 +78,15 @@ impl Chain {
                 continue;
             }
             let text = if is_changed { &self.result } else { span };
-            match apply(index, text, &mut self.spare, &mut self.cx) {
-                Ok(Outcome::Changed) if self.spare.len().saturating_sub(span.len()) > self.room => {
+            let max_len = self.room.saturating_add(span.len());
+            let mut apply = |text: &str, out: &mut String| apply(index, text, out, &mut self.cx);
+            let outcome = if text.len() > PIECE && stage.accepts_pieces {
+                apply_in_pieces(text, max_len, &mut self.spare, &mut apply)
+            } else {
+                apply(text, &mut self.spare)
+            };
+            match outcome {
+                Ok(Outcome::Changed) if self.spare.len() > max_len => {
                     return Err(grown_too_long(plan, stage));
                 }
                 Ok(Outcome::Changed) => {
@@ -116,6 +124,25 @@ impl Chain {
     pub fn capacity(&self) -> usize {
         self.result.capacity().max(self.spare.capacity())
     }
+}
+
+/// Lets a stage do `text` piece by piece, and gives up as soon as `out` is over `max_len`.
+#[cold]
+fn apply_in_pieces(
+    text: &str,
+    max_len: usize,
+    out: &mut String,
+    mut apply: impl FnMut(&str, &mut String) -> Result<Outcome, Reject>,
+) -> Result<Outcome, Reject> {
+    out.clear();
+    let mut result = String::new();
+    let mut start = 0;
+    while start < text.len() && out.len() <= max_len {
+        let piece = &text[start..piece_end(text, start..text.len())];
+        out.push_str(if apply(piece, &mut result)? == Outcome::Changed { &result } else { piece });
+        start += piece.len();
+    }
+    Ok(if out == text { Outcome::Unchanged } else { Outcome::Changed })
 }
 
 #[cold]

@@ -1,24 +1,10 @@
 //! Putting a record's changed spans back among the rest of its text.
 
 use super::chain::Refusal;
+use super::pieces::PIECE;
 use super::steps::Steps;
 use hanpipe_stage::Context;
 use std::ops::Range;
-
-/// Text is handled in pieces of at most this many bytes, so that a very long record is never in memory twice over.
-pub const PIECE: usize = 4 << 20;
-
-/// The end of the first piece of `text[range]`. It is after a space or a stop if one is near, so as to split no word.
-pub fn piece_end(text: &str, range: Range<usize>) -> usize {
-    const NEAR: usize = 64 << 10;
-    if range.len() <= PIECE {
-        return range.end;
-    }
-    let limit = text.floor_char_boundary(range.start + PIECE);
-    let near = text.floor_char_boundary(limit - NEAR);
-    let last_break = text[near..limit].rmatch_indices([' ', '\t', '。', '，']).next();
-    last_break.map_or(limit, |(at, sign)| near + at + sign.len())
-}
 
 /// Replacements in a text, given from left to right.
 pub struct Edits<'a> {

@@ -2,7 +2,8 @@
 
 use super::chain::{Chain, Refusal};
 use super::detection::Readings;
-use super::edits::{Edits, piece_end};
+use super::edits::Edits;
+use super::pieces::{PIECE, piece_end};
 use super::steps::Steps;
 use crate::format::{self, Quoting, Span, Split, Syntax, TextOut, line_end, split_line_end};
 use crate::plan::Plan;
@@ -246,7 +247,9 @@ impl<S: Steps, F: Syntax + ?Sized> Rewriter<'_, S, F> {
     fn rewrite_in_pieces(&mut self, mut span: Span) -> Result<(), Refusal> {
         let end = span.range.end;
         loop {
-            if span.quoting == Quoting::Line && self.steps.plan().accepts_pieces {
+            span.range.end = end;
+            // A plain line needs no escaping as a whole, so each piece can be written before the next is begun.
+            if end - span.range.start > PIECE && span.quoting == Quoting::Line && self.steps.plan().accepts_pieces() {
                 span.range.end = piece_end(self.text, span.range.start..end);
             }
             self.edits.settle_before(span.range.start, self.steps, &mut self.chain.cx)?;

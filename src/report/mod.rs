@@ -85,6 +85,7 @@ impl InputReport {
             Event::Destroyed => &self.destroyed_characters,
             Event::Malformed => &self.malformed_records,
             Event::Rejected => &self.rejected_records,
+            _ => const { &Count { count: 0, first_lines: Vec::new() } },
         }
     }
 }

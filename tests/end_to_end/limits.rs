@@ -1,6 +1,6 @@
 //! Input past each limit, under a memory cap of 1 GB.
 
-use crate::sandbox::{Ran, Sandbox, gzip};
+use crate::sandbox::{Ran, Sandbox, encoded, gzip};
 
 fn capped(sandbox: &Sandbox, args: &str) -> Ran {
     let cap = if cfg!(target_os = "linux") { "ulimit -v 1000000" } else { ":" };
@@ -9,7 +9,8 @@ fn capped(sandbox: &Sandbox, args: &str) -> Ran {
 
 #[test]
 fn a_small_archive_of_one_endless_line_is_refused() {
-    let (sandbox, part) = (Sandbox::new(), vec![b'a'; 16 << 20]);
+    let sandbox = Sandbox::new();
+    let part = vec![b'a'; 16 << 20];
     sandbox
         .write("in.gz", gzip(&part).repeat(128))
         .write("in.csv.zst", zstd::encode_all(&part[..], 1).unwrap().repeat(1024));
@@ -55,4 +56,54 @@ fn a_quote_that_never_closes_spoils_one_line() {
     assert!(
         capped(&sandbox, "run gbi in.csv").ends(0, &["1 record did not parse, first at in.csv:1"]).text() == rows("A")
     );
+}
+
+#[test]
+fn a_line_of_200_megabytes_with_a_cut_character_fits() {
+    let sandbox = Sandbox::new();
+    let [half, expected_half] =
+        ["ＧＰＵ顯卡已經出貨，乾隆年間。 ", "GPU显卡已经出货,乾隆年间。 "].map(|text| encoded("gbk", text));
+    let times = 100_000_000 / half.len();
+    sandbox.write("in", [half.repeat(times), b"\xb6 ".into(), half.repeat(times)].concat());
+    capped(&sandbox, "run gbi in -o out").ends(0, &["1 byte did not decode"]);
+    assert!(
+        sandbox.read("out") == [expected_half.repeat(times), br"\xb6 ".into(), expected_half.repeat(times)].concat()
+    );
+}
+
+#[test]
+fn a_stage_that_grows_a_record_past_the_limit_fails_it() {
+    let sandbox = Sandbox::new();
+    let tenfold = "{ type = 'map', entries = { a = 'aaaaaaaaaa' } }, ";
+    sandbox.write("in", "fine\n".repeat(20_000) + "a\n").write("p.toml", format!("stage = [{}]", tenfold.repeat(40)));
+    capped(&sandbox, "run p.toml in").ends(1, &["in:20001: map: it makes the record longer than 268435456 bytes"]);
+
+    // A kernel could do this one, and must not.
+    sandbox.write("p.toml", format!("input.max_record = 1000\nstage = [{tenfold}]"));
+    sandbox.write("in", "a\n".repeat(20_000) + &"a".repeat(100));
+    assert_eq!(capped(&sandbox, "run p.toml in").text().len(), 11 * 20_000 + 1000);
+    sandbox.write("in", "a\n".repeat(20_000) + &"a".repeat(101));
+    capped(&sandbox, "run p.toml in").ends(1, &["in:20001: map: it makes the record longer than 1000 bytes"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_hundred_thousand_files_fit_in_128_megabytes() {
+    let sandbox = Sandbox::new();
+    for number in 0..100_000 {
+        sandbox.write(format!("in/{}/{number}.log", number / 1000), "start\nＧＰＵ顯卡\n");
+    }
+    // This limit counts the heap and the stacks, and not what the allocator has only reserved.
+    let script = "ulimit -d 125000; hanpipe run gbi in -o out/ --report report.json --threads 2";
+    sandbox.run(script).ends(0, &["200,000 records from 100,000 inputs"]);
+    assert_eq!(sandbox.run(r#"grep -c '"name"' report.json; find out -type f | wc -l"#).text(), "100000\n100000\n");
+}
+
+#[test]
+fn no_input_is_lost_to_a_low_limit_on_open_files() {
+    let sandbox = Sandbox::new();
+    // Pipes that stay open for a while let the workers start many inputs before any ends.
+    let script = "mkdir in; for n in $(seq 100); do mkfifo in/$n; { echo $n; sleep 0.2; } > in/$n & done
+        ulimit -n 64; hanpipe run to-utf8 in/* -o out/ --threads 100; cat out/* | sort -n";
+    assert_eq!(sandbox.run(script).text(), (1..=100).map(|number| format!("{number}\n")).collect::<String>());
 }

@@ -6,6 +6,7 @@ mod commands;
 mod detection;
 mod faults;
 mod files;
+mod layers;
 mod limits;
 mod manual;
 mod plugins;

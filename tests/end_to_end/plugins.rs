@@ -91,3 +91,46 @@ fn a_plugin_that_misbehaves_fails_the_record() {
         .run(r"printf 'a\nb!' | hanpipe run")
         .ends(1, &["<stdin>:2:", "plugin.so: panicked: too loud"]);
 }
+
+#[test]
+fn each_field_of_the_c_context_is_the_count_of_its_name() {
+    let body = "cx->invalid_bytes += 1; cx->unmappable += 2; cx->entities += 3; cx->destroyed += 4; cx->malformed += 5;
+        cx->rejected += 6 + cx->has_raw_bytes; cx->has_raw_bytes = 0; return HANPIPE_UNCHANGED;";
+    let sandbox = with_c_plugin(&c_source(1, body));
+    sandbox.write(
+        "pipeline.toml",
+        "stage = [{ type = 'decode', from = 'utf-8' }, { type = 'plugin', path = 'plugin.so' }]",
+    );
+    sandbox.write("in", b"\xe5\xa5\xbd\n\xe5\xa5\xbd \xff\n");
+    assert_eq!(sandbox.run("hanpipe run pipeline.toml in --report report.json").text(), "好\n好 \\xff\n");
+    let report: serde_json::Value = serde_json::from_slice(&sandbox.read("report.json")).unwrap();
+    let names = [
+        "invalid_bytes",
+        "unmappable_characters",
+        "entities",
+        "destroyed_characters",
+        "malformed_records",
+        "rejected_records",
+    ];
+    assert_eq!(names.map(|name| report["inputs"][0][name]["count"].as_u64().unwrap()), [3, 4, 6, 8, 10, 13]);
+}
+
+#[test]
+fn a_wrong_hint_gives_the_same_output_for_any_length_of_input() {
+    let keep_one = "out.write(out.buffer, (hanpipe_text){text.bytes, 1}); return HANPIPE_CHANGED;";
+    let never = "static int32_t never(const void *stage, uint32_t code_point) { return 0; }\n static const";
+    let source =
+        c_source(1, keep_one).replace("static const", never).replace(".apply =", ".triggers = never, .apply =");
+    let sandbox = with_c_plugin(&source);
+    for lines in [1, 100_000] {
+        sandbox.write("in", "abc\n".repeat(lines));
+        assert!(sandbox.run("hanpipe run pipeline.toml in").text() == "abc\n".repeat(lines));
+    }
+}
+
+#[test]
+fn a_registry_without_plugins_loads_none() {
+    let source = hanpipe::PipelineSource::new("stage = [{ type = 'case' }, { type = 'plugin', path = 'plugin.so' }]");
+    let error = source.build(&hanpipe::Registry::default().without("plugin")).unwrap_err();
+    assert!(error.to_string().contains("unknown stage type `plugin`"), "{error}");
+}

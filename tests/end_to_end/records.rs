@@ -97,3 +97,19 @@ fn a_pipeline_file_may_have_a_bom_and_crlf() {
     assert_eq!(sandbox.run("echo 顯卡 | hanpipe run p.toml").text(), "显卡\n");
     sandbox.write("p.toml", encoded("utf-16le", "\u{feff}[[stage]]")).run("hanpipe check p.toml").ends(2, &["UTF-8"]);
 }
+
+#[test]
+fn a_character_that_could_stand_for_a_byte_stays_itself_beside_damage() {
+    let sandbox = Sandbox::new();
+    let real = "\u{10ff41}".as_bytes();
+    let cases: [(&str, &[&[u8]], &str); 4] = [
+        ("later.csv", &[b"1,\"", real, b"\ncut \xff\"\n"], "1,\"\u{10ff41}\ncut \\xff\"\n"),
+        ("earlier.csv", &[b"1,\"cut \xff\n", real, b"\"\n"], "1,\"cut \\xff\n\u{10ff41}\"\n"),
+        ("same.log", &[real, b"\xff"], "\u{10ff41}\\xff"),
+        ("same.jsonl", &[b"[\"", real, b"\xff\"]"], "[\"\u{10ff41}\\\\xff\"]"),
+    ];
+    sandbox.write("p.toml", "stage = [{ type = 'decode', from = 'utf-8' }, { type = 'halfwidth' }]");
+    for (name, input, expected) in cases {
+        assert_eq!(sandbox.write(name, input.concat()).run(&format!("hanpipe run p.toml {name}")).text(), expected);
+    }
+}

@@ -3,7 +3,7 @@
 //! Text crosses as borrowed bytes and is copied by the receiver, so each side frees only its own memory.
 #![allow(unsafe_code)]
 
-use crate::{Build, Context, Hint, Outcome, Reject, Setup, Stage, catch_panic};
+use crate::{Build, Context, Event, Hint, Outcome, Reject, Setup, Stage, catch_panic};
 use serde::de::DeserializeOwned;
 use std::cell::RefCell;
 use std::ffi::c_void;
@@ -66,6 +66,50 @@ impl Sink {
     }
 }
 
+/// `hanpipe_context`: what a plugin sees of a record's [`Context`]. That may grow, but this stays as it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
+pub struct Counts {
+    /// Those of [`Counts::EVENTS`].
+    pub events: [u64; 6],
+    /// Not zero if [`Context::has_raw_bytes`].
+    pub has_raw_bytes: u64,
+}
+
+// Compiled plugins rely on these layouts.
+const _: () = {
+    use std::mem::offset_of;
+    const WORD: usize = size_of::<usize>();
+    assert!(size_of::<Counts>() == 56 && offset_of!(Counts, events) == 0 && offset_of!(Counts, has_raw_bytes) == 48);
+    assert!(size_of::<Text>() == 2 * WORD && offset_of!(Text, length) == WORD);
+    assert!(size_of::<Sink>() == 2 * WORD && offset_of!(Sink, write) == WORD);
+    assert!(size_of::<Plugin>() == 6 * WORD && offset_of!(Plugin, apply) == 3 * WORD);
+};
+
+impl Counts {
+    /// The events that cross the interface, in the order of the C fields.
+    pub const EVENTS: [Event; 6] =
+        [Event::InvalidByte, Event::Unmappable, Event::Entity, Event::Destroyed, Event::Malformed, Event::Rejected];
+
+    /// Adds to `cx` what these have beyond it. So a plugin can add to a record's counts, but take nothing back.
+    #[inline]
+    pub fn add_news_to(&self, cx: &mut Context) {
+        for (event, count) in Self::EVENTS.into_iter().zip(self.events) {
+            cx.count(event, count.saturating_sub(cx.counted(event)) as usize);
+        }
+        if self.has_raw_bytes != 0 {
+            cx.note_raw_bytes();
+        }
+    }
+}
+
+impl From<&Context> for Counts {
+    #[inline]
+    fn from(cx: &Context) -> Self {
+        Self { events: Self::EVENTS.map(|event| cx.counted(event)), has_raw_bytes: cx.has_raw_bytes().into() }
+    }
+}
+
 /// A plugin's functions. All but `apply` may be null.
 #[repr(C)]
 pub struct Plugin {
@@ -77,7 +121,7 @@ pub struct Plugin {
     /// Frees a stage.
     pub destroy: Option<unsafe extern "C" fn(stage: *mut c_void)>,
     /// [`Stage::apply`]. Several threads call it at once.
-    pub apply: Option<unsafe extern "C" fn(stage: *const c_void, text: Text, out: Sink, cx: *mut Context) -> i32>,
+    pub apply: Option<unsafe extern "C" fn(stage: *const c_void, text: Text, out: Sink, counts: *mut Counts) -> i32>,
     /// [`Stage::hint`]: not zero for a trigger.
     pub triggers: Option<unsafe extern "C" fn(stage: *const c_void, code_point: u32) -> i32>,
     /// [`Stage::trigger_pairs`]: writes the characters of all pairs, one after another.
@@ -146,13 +190,16 @@ unsafe extern "C" fn destroy(stage: *mut c_void) {
     let _ = catch_panic(|| drop(unsafe { Box::from_raw(stage.cast::<Box<dyn Stage>>()) }));
 }
 
-unsafe extern "C" fn apply(stage: *const c_void, text: Text, out: Sink, cx: *mut Context) -> i32 {
+unsafe extern "C" fn apply(stage: *const c_void, text: Text, out: Sink, counts: *mut Counts) -> i32 {
     thread_local!(static RESULT: RefCell<String> = const { RefCell::new(String::new()) });
-    // SAFETY: the host passes a live stage, a string, and a context that nothing else is using.
-    let (stage, text, cx) = unsafe { (borrow(stage), text.as_str(), &mut *cx) };
+    // SAFETY: the host passes a live stage, a string, and counts that nothing else is using.
+    let (stage, text, counts) = unsafe { (borrow(stage), text.as_str(), &mut *counts) };
+    let mut cx = Context::default();
+    counts.add_news_to(&mut cx);
     RESULT.with_borrow_mut(|result| {
         result.clear();
-        let applied = catch_panic(|| stage.apply(text, result, cx)).map_err(Reject::Fail).flatten();
+        let applied = catch_panic(|| stage.apply(text, result, &mut cx)).map_err(Reject::Fail).flatten();
+        *counts = Counts::from(&cx);
         let (status, payload) = match &applied {
             Ok(Outcome::Unchanged) => return UNCHANGED,
             Ok(Outcome::Changed) => (CHANGED, &*result),

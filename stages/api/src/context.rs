@@ -5,6 +5,7 @@ const RAW_BYTES: u32 = 0x10_FF00;
 
 /// Something that the report counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Event {
     /// A byte that did not decode was escaped, replaced or dropped.
     InvalidByte,
@@ -30,10 +31,9 @@ impl Event {
 ///
 /// Such a byte travels in the text as one code point of U+10FF00-10FFFF until it is written as `\xhh`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[repr(C)]
 pub struct Context {
     counts: [u64; Event::ALL.len()],
-    has_raw_bytes: u64,
+    has_raw_bytes: bool,
 }
 
 impl Context {
@@ -58,7 +58,7 @@ impl Context {
     /// Whether the record holds a byte that did not decode.
     #[inline]
     pub fn has_raw_bytes(&self) -> bool {
-        self.has_raw_bytes != 0
+        self.has_raw_bytes
     }
 
     /// The undecoded byte that `ch` stands for, if any. A stage should pass such a character on.
@@ -69,8 +69,12 @@ impl Context {
 
     /// Returns the character that stands for an undecoded `byte` from now on in this record.
     pub fn carry_raw_byte(&mut self, byte: u8) -> char {
-        self.has_raw_bytes = 1;
+        self.note_raw_bytes();
         char::from_u32(RAW_BYTES + u32::from(byte)).unwrap_or(char::REPLACEMENT_CHARACTER)
+    }
+
+    pub(crate) fn note_raw_bytes(&mut self) {
+        self.has_raw_bytes = true;
     }
 
     /// Whether `ch` would stand for a byte, in a record that holds undecoded bytes.

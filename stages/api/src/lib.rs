@@ -37,10 +37,11 @@ pub trait Stage: Send + Sync {
     /// Processes one line, field or JSON string. `text` is never empty, and `out` starts empty.
     fn apply(&self, text: &str, out: &mut String, cx: &mut Context) -> Result<Outcome, Reject>;
 
-    /// Says whether `ch` can be processed without its neighbours. This changes speed, never results.
+    /// Says whether `ch` can be processed without its neighbours. A true hint changes only speed.
     ///
     /// For text with no [`Hint::Trigger`] and none of the [`trigger_pairs`](Stage::trigger_pairs),
-    /// `apply` must give what it gives for each character in turn. Such text runs from a table.
+    /// `apply` must give what it gives for each character in turn. Such text runs from a table, or else is
+    /// given to `apply` one character at a time: so a wrong hint, too, gives the same output in every run.
     fn hint(&self, ch: char) -> Hint {
         let _ = ch;
         Hint::Trigger
@@ -102,6 +103,7 @@ impl Reject {
 }
 
 /// Runs plugin or user code so that a panic in it becomes a message.
+#[doc(hidden)]
 pub fn catch_panic<T>(work: impl FnOnce() -> T) -> Result<T, String> {
     std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).map_err(|payload| {
         let text = payload.downcast_ref::<String>().map(String::as_str);

@@ -20,6 +20,7 @@ impl<S: Stage + 'static> Build for S {
 
 /// What a stage may know of the pipeline around it while it is built.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Setup {
     /// The name of the output encoding, such as `gbk`.
     pub output_encoding: String,
@@ -29,8 +30,8 @@ pub struct Setup {
     pub files: BTreeMap<PathBuf, String>,
     /// A stage sets this if its options ask for rejects, so that a run without a rejects file is refused early.
     pub needs_rejects: bool,
-    /// A stage sets this if it looks only a short way around each character. If all stages do, a line of many megabytes
-    /// is given to them in pieces, which saves memory.
+    /// A stage sets this if it looks only a short way around each character. A text of many megabytes is then given
+    /// to it in pieces, which saves memory.
     pub accepts_pieces: bool,
 }
 

@@ -28,6 +28,7 @@ is never realigned. A user-defined code is a private-use character, as in Window
 /// What becomes of bytes that do not decode.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Invalid {
     /// Each is written as `\xhh`.
     #[default]

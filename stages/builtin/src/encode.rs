@@ -44,6 +44,7 @@ impl Default for Encode {
 /// What becomes of a character that the output encoding lacks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Unmappable {
     /// The input fails.
     Fail,
@@ -58,6 +59,7 @@ pub enum Unmappable {
 /// The line end to write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Newline {
     /// That of the input.
     Keep,

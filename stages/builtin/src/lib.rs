@@ -28,12 +28,15 @@ pub mod url_decode;
 
 mod chinese;
 mod escapes;
+mod hints;
 mod phrases;
 #[cfg(test)]
 mod testing;
 
 pub use chinese::{Converted, Japanese};
-pub use escapes::{Ascii, is_safe};
+pub use escapes::Ascii;
+#[doc(hidden)]
+pub use escapes::is_safe;
 pub use registry::{Registry, StageType, Step};
 
 use hanpipe_charset::Encoding;

@@ -117,8 +117,10 @@ impl Stage for Loaded {
     fn apply(&self, text: &str, out: &mut String, cx: &mut Context) -> Result<Outcome, Reject> {
         let Some(apply) = self.functions.apply else { return Ok(Outcome::Unchanged) };
         let mut written = std::mem::take(out).into_bytes();
-        // SAFETY: the stage is live; the text, the sink and the context outlive the call.
-        let status = with_sink(&mut written, |sink| unsafe { apply(self.stage, Text::new(text), sink, cx) });
+        let mut counts = abi::Counts::from(&*cx);
+        // SAFETY: the stage is live; the text, the sink and the counts outlive the call.
+        let status = with_sink(&mut written, |sink| unsafe { apply(self.stage, Text::new(text), sink, &mut counts) });
+        counts.add_news_to(cx);
         if !written.is_empty() && simdutf8::basic::from_utf8(&written).is_err() {
             return Err(Reject::Fail(format!("{} wrote invalid UTF-8", self.name)));
         }
@@ -134,8 +136,9 @@ impl Stage for Loaded {
     }
 
     fn hint(&self, ch: char) -> Hint {
+        let Some(triggers) = self.functions.triggers else { return Hint::Trigger };
         // SAFETY: the stage is live.
-        Hint::trigger_if(self.functions.triggers.is_none_or(|triggers| unsafe { triggers(self.stage, ch.into()) } != 0))
+        Hint::trigger_if(unsafe { triggers(self.stage, ch.into()) } != 0)
     }
 
     fn trigger_pairs(&self) -> Vec<[char; 2]> {
@@ -145,8 +148,8 @@ impl Stage for Loaded {
 
 impl Drop for Loaded {
     fn drop(&mut self) {
-        if let Some(destroy) = self.functions.destroy
-            && !self.stage.is_null()
+        if !self.stage.is_null()
+            && let Some(destroy) = self.functions.destroy
         {
             // SAFETY: the stage came from this plugin's `create`, and is not used again.
             unsafe { destroy(self.stage) }

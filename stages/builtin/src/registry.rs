@@ -1,8 +1,10 @@
 //! Stage types by name.
 
+use crate::hints::HeldToHints;
 use crate::{decode::Decode, detect::Detect, encode::Encode};
 use hanpipe_stage::{Build, Setup, Stage};
 use serde::de::DeserializeOwned;
+use std::any::TypeId;
 use std::sync::Arc;
 use toml::de::{Error, ValueDeserializer};
 
@@ -24,19 +26,57 @@ type Builder = Box<dyn FnOnce(&mut Setup) -> Result<Box<dyn Stage>, String>>;
 
 /// One step of a pipeline, with its options. Any [`Build`] converts into one.
 pub enum Step {
-    /// Picks encodings.
+    #[doc(hidden)]
     Detect(Detect),
-    /// Bytes to text.
+    #[doc(hidden)]
     Decode(Decode),
-    /// Text to text.
+    #[doc(hidden)]
     Text(Builder),
-    /// Text to bytes.
+    #[doc(hidden)]
     Encode(Encode),
 }
 
 impl<B: Build + 'static> From<B> for Step {
     fn from(options: B) -> Self {
-        Self::Text(Box::new(|setup| options.build(setup)))
+        Self::Text(Box::new(|setup| {
+            let stage = options.build(setup)?;
+            let Some(reach) = built_in_reach(TypeId::of::<B>()) else { return Ok(Box::new(HeldToHints::new(stage))) };
+            setup.accepts_pieces = reach == Reach::Neighbours;
+            Ok(stage)
+        }))
+    }
+}
+
+/// How much of the text around a character a stage may look at.
+#[derive(Clone, Copy, PartialEq)]
+enum Reach {
+    Neighbours,
+    WholeText,
+}
+
+/// `None` for a stage whose code is not ours, which a plugin's is not.
+fn built_in_reach(options: TypeId) -> Option<Reach> {
+    use crate::*;
+    let neighbours = [
+        TypeId::of::<allow::Allow>(),
+        TypeId::of::<case::Case>(),
+        TypeId::of::<entity_decode::EntityDecode>(),
+        TypeId::of::<entity_escape::EntityEscape>(),
+        TypeId::of::<halfwidth::Halfwidth>(),
+        TypeId::of::<map::Map>(),
+        TypeId::of::<repair::Repair>(),
+        TypeId::of::<simplify::Simplify>(),
+        TypeId::of::<strip::Strip>(),
+        TypeId::of::<traditionalize::Traditionalize>(),
+        TypeId::of::<unescape::Unescape>(),
+        TypeId::of::<unicode::Unicode>(),
+        TypeId::of::<url_decode::UrlDecode>(),
+    ];
+    let whole_text = [TypeId::of::<replace::Replace>(), TypeId::of::<truncate::Truncate>()];
+    if neighbours.contains(&options) {
+        Some(Reach::Neighbours)
+    } else {
+        whole_text.contains(&options).then_some(Reach::WholeText)
     }
 }
 
@@ -54,6 +94,7 @@ pub struct StageType {
 
 impl StageType {
     /// Reads the stage's options: its table without `type`.
+    #[doc(hidden)]
     pub fn parse(&self, options: ValueDeserializer) -> Result<Step, Error> {
         (self.parser)(options)
     }
@@ -66,7 +107,8 @@ pub struct Registry {
 }
 
 impl Registry {
-    pub(crate) fn empty() -> Self {
+    /// One with no stage types, not even `decode` and `encode`.
+    pub fn empty() -> Self {
         Self { types: Vec::new() }
     }
 
@@ -85,6 +127,15 @@ impl Registry {
         self.types.retain(|known| known.name != name);
         let parser = Arc::new(move |options: ValueDeserializer| Ok(make(O::deserialize(options)?).into()));
         self.types.push(StageType { name: name.into(), manual, parser });
+        self
+    }
+
+    /// The same without the stage type of this name.
+    ///
+    /// A pipeline file that is built with `Registry::default().without("plugin")` cannot load native code.
+    #[must_use]
+    pub fn without(mut self, name: &str) -> Self {
+        self.types.retain(|known| known.name != name);
         self
     }
 

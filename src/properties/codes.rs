@@ -1,38 +1,7 @@
-//! The kernel gives what the record path gives, and what encoding_rs does.
+//! Kernels give what encoding_rs does, for every code.
 
-use super::{KERNEL, RECORD_PATH, Way, config, random};
+use super::{FAST, random};
 use hanpipe_vector::on_each_vector;
-use proptest::prelude::*;
-
-proptest! {
-    #![proptest_config(config(400))]
-
-    #[test]
-    fn streams_equal_the_record_path((toml, input) in random::job(), counts_changes: bool) {
-        let expected = Way { counts_changes, ..RECORD_PATH }.outcome(&toml, &input);
-        on_each_vector(|| assert_eq!(Way { counts_changes, ..KERNEL }.outcome(&toml, &input), expected));
-    }
-
-    #[test]
-    fn rows_and_json_equal_the_record_path((toml, input) in random::structured_job()) {
-        let expected = RECORD_PATH.outcome(&toml, &input);
-        on_each_vector(|| assert_eq!(KERNEL.outcome(&toml, &input), expected));
-    }
-
-    #[test]
-    fn values_equal_the_record_path((toml, input) in random::job()) {
-        let results = |way: Way| {
-            let (pipeline, mut results) = (way.build(&toml), Vec::new());
-            let mut processor = pipeline.processor();
-            processor.bytes(input.split(|&byte| byte == b'\r'), |result| results.push(format!("{result:?}")));
-            for text in String::from_utf8_lossy(&input).split('\n') {
-                results.push(format!("{:?}", processor.text(text)));
-            }
-            (results, serde_json::to_string(&processor.report()).unwrap())
-        };
-        prop_assert_eq!(results(KERNEL), results(RECORD_PATH));
-    }
-}
 
 const CODECS: [&encoding_rs::Encoding; 8] = {
     use encoding_rs::*;
@@ -57,9 +26,10 @@ fn every_code_decodes_as_in_encoding_rs() {
         let decode =
             |bytes: &[u8]| Some(codec.decode_without_bom_handling_and_without_replacement(bytes)?.into_owned());
         let codes: Vec<_> = pairs.chain(triples).chain(fours).filter(|code| decode(code).is_some()).collect();
-        let (toml, input) = (random::toml("", &format!("from = '{}',", codec.name()), &[], ""), lines(&codes));
+        let toml = random::toml("", &format!("from = '{}',", codec.name()), &[], "");
+        let input = lines(&codes);
         let expected = decode(&input).unwrap().into_bytes();
-        on_each_vector(|| assert!(KERNEL.run(&toml, &input).0 == expected, "{}", codec.name()));
+        on_each_vector(|| assert!(FAST.run(&toml, &input).0 == expected, "{}", codec.name()));
     }
 }
 
@@ -71,9 +41,9 @@ fn every_character_encodes_as_in_encoding_rs() {
         let label: crate::Encoding = codec.name().parse().unwrap();
         let held = (' '..'\u{30000}').filter(|&ch| label.holds(ch) && ch != '仝');
         let chars: Vec<_> = held.map(String::from).filter(reads_back).map(String::into_bytes).collect();
-        let (toml, input) =
-            (random::toml("", "from = 'utf-8',", &[], &format!("to = '{}',", codec.name())), lines(&chars));
+        let toml = random::toml("", "from = 'utf-8',", &[], &format!("to = '{}',", codec.name()));
+        let input = lines(&chars);
         let expected = codec.encode(str::from_utf8(&input).unwrap()).0;
-        on_each_vector(|| assert!(KERNEL.run(&toml, &input).0 == *expected, "{}", codec.name()));
+        on_each_vector(|| assert!(FAST.run(&toml, &input).0 == *expected, "{}", codec.name()));
     }
 }
