@@ -53,13 +53,13 @@ impl Kernels {
     }
 
     /// The kernel for `route`, unless it would not pay yet.
-    #[inline]
+    #[inline(always)]
     pub(super) fn get(&self, route: Route, demand: Demand) -> Option<&Kernel> {
         let slot = self.slot(route.key())?;
         slot.kernel.get().or_else(|| self.build_if_due(slot, route, demand))
     }
 
-    #[inline]
+    #[inline(always)]
     fn slot(&self, key: u64) -> Option<&Slot> {
         // Fibonacci hashing, and linear probing.
         let first = (key.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (u64::BITS - SLOT_BITS)) as usize;

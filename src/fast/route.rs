@@ -71,7 +71,7 @@ impl<'a> Route<'a> {
     }
 
     /// Equal only for routes that do the same.
-    #[inline]
+    #[inline(always)]
     pub fn key(&self) -> u64 {
         let [input, source, marker] = match self.input {
             Input::Lines { source, marker } => [0, source.index() as u8, marker.unwrap_or(0)],
@@ -107,6 +107,7 @@ impl<'a> Route<'a> {
         let changes_nothing = self.stages().is_empty() && self.newline(plan) == Newline::Keep;
         kernel::Options {
             family: self.input.encoding().family(),
+            reads_text: !self.input.is_undecoded(),
             writes_text: matches!(self.output, Output::Text),
             is_verbatim: self.input.encoding() == Encoding::UTF_8 && writes_utf8 && changes_nothing,
             line_marker: if let Input::Lines { marker, .. } = self.input { marker } else { None },

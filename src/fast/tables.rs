@@ -23,7 +23,7 @@ impl<'a> Tables<'a> {
         Self { kernels, may_fuse: !counts_changes || kernels.plan.stages.len() <= TRACKED_STAGES }
     }
 
-    #[inline]
+    #[inline(always)]
     fn kernel(&self, input: Input, stages: Range<usize>, output: Output) -> Option<&'a Kernel> {
         if !self.kernels.policy.allows(FastPath::Tables) {
             return None;

@@ -53,7 +53,7 @@ impl Kernel {
     #[inline]
     fn run(&self, input: &[u8], range: Range<usize>, notes: Option<&mut LineNotes>, out: &mut Vec<u8>) -> Progress {
         if self.is_verbatim() {
-            verbatim::copy(input, range, self.0.options.line_marker, out)
+            verbatim::copy(input, range, &self.0.options, out)
         } else {
             run::Run::new(&self.0, input, range, notes).convert(out)
         }

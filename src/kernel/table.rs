@@ -18,6 +18,8 @@ const MAX_STORED: usize = 1 << 15;
 /// What a kernel reads and writes.
 pub struct Options {
     pub family: Family,
+    /// Whether the input has been decoded already.
+    pub reads_text: bool,
     /// Whether the output is always UTF-8, and so may go to a `String`.
     pub writes_text: bool,
     /// Whether it copies UTF-8, which needs no table.

@@ -2,6 +2,7 @@
 
 use super::codes::starts_line;
 use super::progress::{Progress, Stop};
+use super::table::Options;
 use hanpipe_vector::{Vector, WINDOW, with_best_vector};
 use std::ops::Range;
 
@@ -10,12 +11,19 @@ const PART: usize = 16 * WINDOW;
 /// The first byte of the last plane, where characters may stand for bytes.
 const LAST_PLANE: u8 = 0xF4;
 
-/// Appends `input[range]` up to a line that starts with `marker`, or the first byte that decoding would not just copy.
+/// Appends `input[range]` up to a line that starts with the marker, or the first byte that decoding would not just copy.
 #[inline]
-pub fn copy(input: &[u8], range: Range<usize>, marker: Option<u8>, out: &mut Vec<u8>) -> Progress {
+pub fn copy(input: &[u8], range: Range<usize>, options: &Options, out: &mut Vec<u8>) -> Progress {
     let bytes = &input[range.clone()];
-    let marked = marker.and_then(|marker| memchr::memchr_iter(marker, bytes).find(|&at| starts_line(&bytes[..at])));
-    let len = len(&bytes[..marked.unwrap_or(bytes.len())]);
+    let marked =
+        options.line_marker.and_then(|marker| memchr::memchr_iter(marker, bytes).find(|&at| starts_line(&bytes[..at])));
+    let unmarked = &bytes[..marked.unwrap_or(bytes.len())];
+    // What goes to a `String` is validated in any case, since safety must not rest on the caller's word.
+    let len = if options.reads_text && !options.writes_text {
+        memchr::memchr(LAST_PLANE, unmarked).unwrap_or(unmarked.len())
+    } else {
+        len(unmarked)
+    };
     out.extend_from_slice(&bytes[..len]);
     let stop = if len == bytes.len() {
         None

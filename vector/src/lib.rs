@@ -16,7 +16,7 @@ pub use byte_set::ByteSet;
 pub use dispatch::on_each_vector;
 pub use memory::{gather, prefetch};
 pub use operations::{Baseline, GROUP, Vector, WINDOW};
-pub use search::{count_lines, len_before, whole_lines_len};
+pub use search::{count_lines, find_near, len_before, whole_lines_len};
 
 #[cfg(test)]
 mod tests {
@@ -30,6 +30,19 @@ mod tests {
             let mut expected: Vec<u8> = bytes.into_iter().filter(|byte| chosen >> (byte - 1) & 1 != 0).collect();
             expected.resize(WINDOW, 0);
             on_each_vector(|| assert_eq!(with_best_vector!(vector => vector.squeezed(&bytes, chosen)), *expected));
+        }
+    }
+
+    #[test]
+    fn searches_see_each_position_of_each_length() {
+        for len in 0..150 {
+            let mut bytes = vec![b'a'; len];
+            assert_eq!(find_near(*b",\n", &bytes), None);
+            for position in (0..len).rev() {
+                bytes[position] = b'\n';
+                assert_eq!(find_near(*b",\n", &bytes), Some(position));
+                on_each_vector(|| assert_eq!(count_lines(&bytes), len - position));
+            }
         }
     }
 

@@ -8,7 +8,7 @@ use super::formula::{SIGNS_AND_NUMBERS, may_start_formula};
 use super::quotes::ESCAPE;
 use crate::format::syntax::{Dialect, Guard};
 use crate::plan::Format;
-use hanpipe_vector::whole_lines_len;
+use hanpipe_vector::{find_near, whole_lines_len};
 
 /// Stands for a delimiter that a stage made.
 const NEW_DELIMITER: u8 = 1;
@@ -53,7 +53,7 @@ impl Guard for Cells {
         let quote = if self.has_quoting { b'"' } else { NEW_DELIMITER };
         let mut copied = 0;
         let mut checked = 0;
-        while let Some(len) = memchr::memchr3(quote, NEW_DELIMITER, MAY_START_FORMULA, &converted[checked..]) {
+        while let Some(len) = find_near([quote, NEW_DELIMITER, MAY_START_FORMULA], &converted[checked..]) {
             let before = &converted[checked..checked + len];
             let separator = before.iter().rposition(|&byte| byte == self.delimiter || byte == b'\n' || byte == b'\r');
             let cell = self.cell_at(converted, separator.map_or(checked, |at| checked + at + 1));
@@ -89,11 +89,10 @@ impl Cells {
     #[inline]
     fn verdict(self, value: &[u8], is_quoted: bool) -> Verdict {
         // Stages should have seen a line end in the cell; and a stray quote may mean that the row is malformed.
-        let is_unusual =
-            if is_quoted { memchr::memchr2(b'\n', b'\r', value).is_some() } else { self.needs_quotes(value) };
+        let is_unusual = if is_quoted { find_near([b'\n', b'\r'], value).is_some() } else { self.needs_quotes(value) };
         if is_unusual || value.trim_ascii_start().first() == Some(&MAY_START_FORMULA) {
             Verdict::NeedsSplitting
-        } else if memchr::memchr2(NEW_DELIMITER, MAY_START_FORMULA, value).is_some() {
+        } else if find_near([NEW_DELIMITER, MAY_START_FORMULA], value).is_some() {
             Verdict::Marked
         } else {
             Verdict::Right
@@ -104,7 +103,8 @@ impl Cells {
     fn resolve_marks(self, value: &[u8], is_quoted: bool, out: &mut Vec<u8>) {
         let start = out.len();
         let mut copied = 0;
-        for mark in memchr::memchr2_iter(NEW_DELIMITER, MAY_START_FORMULA, value) {
+        while let Some(len) = find_near([NEW_DELIMITER, MAY_START_FORMULA], &value[copied..]) {
+            let mark = copied + len;
             out.extend_from_slice(&value[copied..mark]);
             if value[mark] == NEW_DELIMITER {
                 out.push(self.delimiter);

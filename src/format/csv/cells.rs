@@ -1,6 +1,7 @@
 //! Where a cell ends, and when it needs quotes.
 
 use super::quotes::{Closing, Quotes};
+use hanpipe_vector::find_near;
 use std::ops::Range;
 
 /// How the cells of a table are marked off.
@@ -29,14 +30,12 @@ impl Cells {
         {
             return Cell { value: start + 1..quote, is_quoted: true, end };
         }
-        let end = memchr::memchr3(self.delimiter, b'\r', b'\n', &bytes[start..]).map_or(bytes.len(), |len| start + len);
+        let end = find_near([self.delimiter, b'\r', b'\n'], &bytes[start..]).map_or(bytes.len(), |len| start + len);
         Cell { value: start..end, is_quoted: false, end }
     }
 
     #[inline]
     pub fn needs_quotes(self, value: &[u8]) -> bool {
-        // A fold has no early exit, and so is vectorised.
-        let is_special = |byte: u8| (byte == self.delimiter) | (byte == b'"') | (byte == b'\n') | (byte == b'\r');
-        self.has_quoting && value.iter().fold(false, |found, &byte| found | is_special(byte))
+        self.has_quoting && find_near([self.delimiter, b'"', b'\n', b'\r'], value).is_some()
     }
 }

@@ -12,6 +12,7 @@ use super::syntax::{Bulk, Quoting, RecordEnd, Span, Split, Syntax, Visit};
 use crate::plan::Plan;
 use cells::Cells;
 use hanpipe_charset::Encoding;
+use hanpipe_vector::find_near;
 use quotes::{MAX_QUOTED_LEN, Quotes};
 use std::ops::ControlFlow;
 
@@ -84,7 +85,7 @@ impl Table {
                 *header_rows == 0 && self.columns.as_ref().is_none_or(|columns| columns.contains(&column));
             visit(Span {
                 quoting: if cell.is_quoted { Quoting::Quoted } else { Quoting::Bare },
-                has_escapes: cell.is_quoted && memchr::memchr(b'"', &bytes[cell.value.clone()]).is_some(),
+                has_escapes: cell.is_quoted && find_near([b'"'], &bytes[cell.value.clone()]).is_some(),
                 range: cell.value,
                 is_selected,
             })?;

@@ -3,6 +3,7 @@
 use crate::format::lines::line_end;
 use crate::format::syntax::RecordEnd;
 use hanpipe_charset::starts_japanese;
+use hanpipe_vector::find_near;
 
 /// A quote that has not closed within this many bytes never will.
 pub const MAX_QUOTED_LEN: usize = 1 << 20;
@@ -33,7 +34,7 @@ impl Quotes {
     #[inline]
     fn next_quote_or(self, other: u8, bytes: &[u8], mut at: usize) -> Option<usize> {
         loop {
-            at += memchr::memchr3(b'"', other, ESCAPE, bytes.get(at..)?)?;
+            at += find_near([b'"', other, ESCAPE], bytes.get(at..)?)?;
             if bytes[at] != ESCAPE {
                 return Some(at);
             }
