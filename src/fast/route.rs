@@ -33,8 +33,16 @@ pub enum Input {
 #[derive(Clone, Copy)]
 pub enum Output<'a> {
     Text,
+    /// Text that the output encoding holds.
+    HeldText,
     Bytes,
     Guarded(&'a dyn Guard),
+}
+
+impl Output<'_> {
+    fn is_text(self) -> bool {
+        matches!(self, Self::Text | Self::HeldText)
+    }
 }
 
 impl Input {
@@ -80,6 +88,7 @@ impl<'a> Route<'a> {
         };
         let [output, format, variant] = match self.output {
             Output::Text => [0, 0, 0],
+            Output::HeldText => [0, 0, 1],
             Output::Bytes => [1, 0, 0],
             Output::Guarded(guard) => {
                 let (format, variant) = guard.dialect();
@@ -91,24 +100,20 @@ impl<'a> Route<'a> {
 
     /// What line ends become on this route.
     fn newline(&self, plan: &Plan) -> Newline {
-        if self.input.has_line_ends() && !matches!(self.output, Output::Text) {
-            plan.encode.newline
-        } else {
-            Newline::Keep
-        }
+        if self.input.has_line_ends() && !self.output.is_text() { plan.encode.newline } else { Newline::Keep }
     }
 
     pub fn options(&self, plan: &Plan) -> kernel::Options {
         let writes_utf8 = match self.output {
             Output::Text => true,
-            Output::Bytes => plan.encode.to.is_unicode(),
+            Output::HeldText | Output::Bytes => plan.encode.to.is_unicode(),
             Output::Guarded(_) => false,
         };
         let changes_nothing = self.stages().is_empty() && self.newline(plan) == Newline::Keep;
         kernel::Options {
             family: self.input.encoding().family(),
             reads_text: !self.input.is_undecoded(),
-            writes_text: matches!(self.output, Output::Text),
+            writes_text: self.output.is_text(),
             is_verbatim: self.input.encoding() == Encoding::UTF_8 && writes_utf8 && changes_nothing,
             line_marker: if let Input::Lines { marker, .. } = self.input { marker } else { None },
             has_long_outputs: !self.stages().is_empty(),
@@ -124,6 +129,7 @@ pub struct Translator {
     stages: Range<usize>,
     newline: Newline,
     writes_text: bool,
+    must_be_held: bool,
     guard: Option<Box<dyn Guard>>,
 }
 
@@ -134,7 +140,8 @@ impl Translator {
             input: route.input,
             stages: route.stages(),
             newline: route.newline(plan),
-            writes_text: matches!(route.output, Output::Text),
+            writes_text: route.output.is_text(),
+            must_be_held: matches!(route.output, Output::HeldText),
             guard: if let Output::Guarded(guard) = route.output { Some(guard.boxed()) } else { None },
         }
     }
@@ -190,6 +197,7 @@ impl Translator {
         let encoding = if self.writes_text { Encoding::UTF_8 } else { self.plan.encode.to };
         let changed_from = (*changed != 0).then_some(code);
         let is_written = !text.contains(needs_escape)
+            && (!self.must_be_held || text.chars().all(|ch| self.plan.encode.to.holds(ch)))
             && encoding.encode_held(text, output) == text.len()
             && self.guard.as_ref().is_none_or(|guard| guard.admits(text, changed_from, output));
         if is_written { Ok(()) } else { Err(Untranslatable::Other) }

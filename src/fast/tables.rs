@@ -3,9 +3,10 @@
 use super::cache::{Demand, Kernels};
 use super::paths::FastPath;
 use super::route::{Input, MAX_GROWTH, Output, Route};
+use crate::format::Value;
 use crate::kernel::{Kernel, Progress, TRACKED_STAGES};
 use crate::plan::Plan;
-use crate::record::{Chain, Reference, Refusal, Steps, call_stage};
+use crate::record::{Chain, Record, Reference, Refusal, Steps, ValueInput, call_stage};
 use hanpipe_charset::Reading;
 use hanpipe_stage::{Context, Event, Outcome, Reject};
 use std::ops::Range;
@@ -21,6 +22,21 @@ impl<'a> Tables<'a> {
     #[inline]
     pub fn new(kernels: &'a Kernels, counts_changes: bool) -> Self {
         Self { kernels, may_fuse: !counts_changes || kernels.plan.stages.len() <= TRACKED_STAGES }
+    }
+
+    /// [`Record::process_value`] for text. A plain value is one span, so one kernel can do all that there is to do.
+    #[inline]
+    pub fn process_text<'r>(self, record: &'r mut Record, text: &'r str) -> Result<(&'r str, &'r Context), Refusal> {
+        let is_plain = !Value(&self.plan().input).may_be_json(text);
+        if is_plain {
+            record.chain.start(self.plan(), text.len());
+            match self.run_fused(text, 0..text.len(), Output::HeldText, &mut record.chain) {
+                Some(Outcome::Unchanged) => return Ok((text, &record.chain.cx)),
+                Some(Outcome::Changed) => return Ok((record.chain.result(), &record.chain.cx)),
+                None => {}
+            }
+        }
+        record.process_value(&Self { may_fuse: self.may_fuse && !is_plain, ..self }, ValueInput::Text(text))
     }
 
     #[inline(always)]
@@ -40,13 +56,13 @@ impl<'a> Tables<'a> {
     }
 
     /// One kernel for all the stages.
-    #[inline]
-    fn run_fused(&self, text: &str, span: Range<usize>, chain: &mut Chain) -> Option<Outcome> {
+    #[inline(always)]
+    fn run_fused(&self, text: &str, span: Range<usize>, output: Output, chain: &mut Chain) -> Option<Outcome> {
         let stages = &self.plan().stages;
         if !self.may_fuse || span.len() > chain.room() / MAX_GROWTH || stages.iter().any(|stage| chain.skips(stage)) {
             return None;
         }
-        let kernel = self.kernel(Input::Span, 0..stages.len(), Output::Text)?;
+        let kernel = self.kernel(Input::Span, 0..stages.len(), output)?;
         if kernel.copied_len(&text.as_bytes()[span.clone()]) == span.len() {
             return Some(Outcome::Unchanged);
         }
@@ -104,7 +120,7 @@ impl Steps for Tables<'_> {
             return Ok(Outcome::Unchanged);
         }
         if !chain.cx.has_raw_bytes()
-            && let Some(outcome) = self.run_fused(text, span.clone(), chain)
+            && let Some(outcome) = self.run_fused(text, span.clone(), Output::Text, chain)
         {
             return Ok(outcome);
         }

@@ -8,11 +8,19 @@ use std::ops::ControlFlow;
 
 pub struct Value<'a>(pub &'a InputSettings);
 
+impl Value<'_> {
+    #[inline]
+    pub fn may_be_json(&self, value: &str) -> bool {
+        matches!(self.0.format, Format::Auto | Format::Jsonl) && json::may_be_object(value)
+    }
+}
+
 impl Syntax for Value<'_> {
     #[inline]
     fn split(&self, value: &str, split: &mut Split, visit: &mut Visit) -> ControlFlow<()> {
-        let may_be_json = matches!(self.0.format, Format::Auto | Format::Jsonl) && json::may_be_object(value);
-        if may_be_json && let Some(spans) = json::strings(value.as_bytes(), 0, &self.0.fields, split.scratch) {
+        if self.may_be_json(value)
+            && let Some(spans) = json::strings(value.as_bytes(), 0, &self.0.fields, split.scratch)
+        {
             return spans.iter().cloned().try_for_each(visit);
         }
         visit(Span { range: 0..value.len(), quoting: Quoting::Bare, has_escapes: false, is_selected: true })

@@ -29,8 +29,8 @@ impl Pipeline {
     #[inline]
     pub fn process_with<T>(&self, text: &str, take: impl FnOnce(&str) -> T) -> Result<T, Error> {
         let mut record = SCRATCH.take().unwrap_or_default();
-        let result = record
-            .process_value(&Tables::new(&self.kernels, false), ValueInput::Text(text))
+        let result = Tables::new(&self.kernels, false)
+            .process_text(&mut record, text)
             .map(|(result, _)| take(result))
             .map_err(|refusal| error(refusal, 0));
         record.release_if_large();
@@ -110,7 +110,7 @@ impl Processor<'_> {
     /// As [`Pipeline::process`].
     #[inline]
     pub fn text<'a>(&'a mut self, text: &'a str) -> Result<&'a str, Error> {
-        counted(&mut self.tally, self.record.process_value(&self.steps, ValueInput::Text(text)))
+        counted(&mut self.tally, self.steps.process_text(&mut self.record, text))
     }
 
     /// Decodes each of `values` and runs it through the text stages. `each` gets the results in order.
@@ -128,8 +128,10 @@ impl Processor<'_> {
             block.clear();
             ranges.clear();
             while let Some(value) = values.next_if(|_| block.len() < BLOCK && ranges.len() < BLOCK) {
-                let (start, from) = (block.len(), plan.decode.from);
-                let known = from
+                let start = block.len();
+                let known = plan
+                    .decode
+                    .from
                     .map(|from| utf16_32::with_byte_order(from.superset(), value))
                     .or_else(|| utf16_32::recognise(value));
                 match known {

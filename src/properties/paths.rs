@@ -9,7 +9,7 @@ use proptest::test_runner::TestRunner;
 use std::cell::Cell;
 use std::io;
 
-/// Holds `jobs` equal to the record path on each kind of vector, and checks that they reach each of `paths` often.
+/// Holds `jobs` equal to the record path on each kind of vector, and checks that some of them take each of `paths`.
 fn compare(jobs: impl Strategy<Value = (String, Vec<u8>)>, paths: &[FastPath]) {
     let jobs_on_path = vec![Cell::new(0); paths.len()];
     let mut runner = TestRunner::new(config(400));
