@@ -14,6 +14,7 @@ static PIPELINES: Choice = Choice::new(&[
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let Some((_, pipeline, input)) = PIPELINES.pick(data) else { return };
-    let (text, unsafe_ones) = (String::from_utf8_lossy(input), |text: &str| text.replace(is_safe, ""));
+    let text = String::from_utf8_lossy(input);
+    let unsafe_ones = |text: &str| text.replace(is_safe, "");
     assert_eq!(unsafe_ones(&pipeline.process(&text).unwrap()), unsafe_ones(&text));
 });

@@ -97,7 +97,8 @@ fn advice(error: &Error) -> &'static str {
 fn load(path: &Path, registry: &Registry) -> Result<Pipeline, Error> {
     /// No pipeline is this long, so it is an input, and reading it would only take time.
     const LONGEST: u64 = 64 << 20;
-    let (name, metadata) = (name_of(path), path.metadata().ok().filter(|metadata| !metadata.is_dir()));
+    let name = name_of(path);
+    let metadata = path.metadata().ok().filter(|metadata| !metadata.is_dir());
     let is_toml = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
     let is_word = path.extension().is_none() && !name.contains(std::path::is_separator) && name != "-";
     let advise = |error| match error {
@@ -122,10 +123,12 @@ fn check(path: &Path, registry: &Registry) -> u8 {
         Ok(pipeline) => pipeline,
         Err(error) => return fail(&error),
     };
-    let (name, failures) = (name_of(path), pipeline.run_tests());
+    let name = name_of(path);
+    let failures = pipeline.run_tests();
     let name = Printable(&name);
     for failure in &failures {
-        let (expected, actual) = (Printable(&failure.expected), Printable(&failure.actual));
+        let expected = Printable(&failure.expected);
+        let actual = Printable(&failure.actual);
         say(format_args!(
             "error: {name}:{}: the test failed\n  expected: {expected}\n    actual: {actual}",
             failure.line
@@ -158,7 +161,8 @@ fn stages(name: Option<String>, markdown: bool, registry: &Registry) -> Result<S
 }
 
 fn init(preset: &str) -> Result<(), Error> {
-    let (toml, path) = (preset_toml(preset)?, PathBuf::from("pipeline.toml"));
+    let toml = preset_toml(preset)?;
+    let path = PathBuf::from("pipeline.toml");
     std::fs::File::create_new(&path).and_then(|mut file| file.write_all(toml.as_bytes())).map_err(
         |error| match error.kind() {
             io::ErrorKind::AlreadyExists => Error::Usage("pipeline.toml exists already; move it away first".into()),

@@ -21,7 +21,8 @@ pub fn run(pipeline: &Pipeline, args: JobArgs) -> Result<(), Error> {
     cancel_on_signals(&job.control);
     // A bar would get mixed up with data on the same terminal, even through a pager.
     let shares_screen = writes_stdout && !std::fs::metadata("/dev/stdout").is_ok_and(|metadata| metadata.is_file());
-    let (started, (finished, waiting)) = (Instant::now(), crossbeam_channel::bounded::<()>(0));
+    let started = Instant::now();
+    let (finished, waiting) = crossbeam_channel::bounded::<()>(0);
     let result = std::thread::scope(|scope| {
         if !quiet && io::stderr().is_terminal() && !shares_screen {
             scope.spawn(|| show_progress(&job.control, waiting));
@@ -33,7 +34,7 @@ pub fn run(pipeline: &Pipeline, args: JobArgs) -> Result<(), Error> {
         Err(Error::Failed(report)) => Some(&**report).filter(|report| !report.errors().all(Error::is_closed_pipe)),
         other => other.as_ref().ok(),
     };
-    if let Some(report) = report.filter(|_| !quiet) {
+    if !quiet && let Some(report) = report {
         summary::lines(report, job.control.progress().0, started.elapsed()).iter().for_each(say);
     }
     result.map(drop)

@@ -2,12 +2,13 @@
 
 mod csv;
 mod json;
+mod line_ends;
 mod lines;
 mod syntax;
 mod text_out;
 mod value;
 
-pub use lines::{line_end, line_end_len, split_line_end};
+pub use line_ends::{line_end, line_end_len, split_line_end};
 pub use syntax::{Bulk, Guard, Quoting, RecordEnd, Scratch, Span, Split, Syntax};
 pub use text_out::TextOut;
 pub use value::Value;

@@ -1,8 +1,9 @@
 //! What a format must say about its records.
 
-use super::TextOut;
-use super::lines::line_end;
+use super::line_ends::line_end;
+use super::text_out::TextOut;
 use crate::plan::Format;
+use hanpipe_charset::Encoding;
 use std::ops::{ControlFlow, Range};
 
 /// A format finds the spans of a record that are text, unescapes them, and escapes what comes back from the stages.
@@ -42,7 +43,7 @@ pub trait Syntax: Send + Sync {
     }
 
     /// Whether a span that no stage changed must be written anew for the output encoding.
-    fn needs_reencoding(&self, record: &str, span: &Span, output: hanpipe_charset::Encoding) -> bool {
+    fn needs_reencoding(&self, record: &str, span: &Span, output: Encoding) -> bool {
         let _ = (record, span, output);
         false
     }

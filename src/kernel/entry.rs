@@ -103,7 +103,7 @@ impl Entry {
 
     /// For an entry that stops the kernel, the stage that it triggers, if that is why.
     pub fn trigger(self) -> Option<usize> {
-        (self.output().0 as usize).checked_sub(1).filter(|_| self.is_stop())
+        if self.is_stop() { (self.output().0 as usize).checked_sub(1) } else { None }
     }
 
     #[inline(always)]

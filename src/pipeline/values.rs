@@ -81,7 +81,8 @@ fn error(refusal: Refusal, values_before: u64) -> Error {
 ///
 /// ```
 /// let pipeline = hanpipe::Pipeline::preset("to-utf8")?;
-/// let (mut processor, mut names) = (pipeline.processor(), Vec::new());
+/// let mut processor = pipeline.processor();
+/// let mut names = Vec::new();
 /// let column = [&b"\xb9\xfe\xb6\xfb\xb1\xf5"[..], "北京".as_bytes(), b"\xb1\xa6\xb6"];
 /// processor.decode(column, |name| names.push(name.unwrap().to_owned()));
 /// assert_eq!(names, ["哈尔滨", "北京", r"宝\xb6"]);

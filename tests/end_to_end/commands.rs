@@ -119,7 +119,8 @@ fn stages_completions_and_help_describe_the_tool() {
 fn a_slow_pipe_gets_each_line_before_it_ends() {
     let sandbox = Sandbox::new();
     let mut child = sandbox.spawn("hanpipe run to-utf8");
-    let (mut stdin, mut lines) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
+    let mut stdin = child.stdin.take().unwrap();
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
     for (label, line) in [("gbk", "用户登录成功"), ("big5", "訂單已經出貨"), ("utf-8", "done")] {
         stdin.write_all(&encoded(label, &format!("{line}\n"))).unwrap();
         assert_eq!(lines.next().unwrap().unwrap(), line);

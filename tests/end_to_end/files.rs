@@ -24,8 +24,8 @@ fn a_folder_is_mirrored_and_what_is_not_text_is_named() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_file_name_need_not_be_utf8() {
-    let (sandbox, name) =
-        (Sandbox::new(), <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(b"\xc8\xd5\xd6\xbe.log"));
+    let sandbox = Sandbox::new();
+    let name = <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(b"\xc8\xd5\xd6\xbe.log");
     sandbox.write(sandbox.path("in").join(name), b"\xff\n");
     sandbox.run("hanpipe convert -f utf-8 in -o out/").ends(0, &[r"\xc8\xd5"]);
     assert_eq!(sandbox.text(sandbox.path("out").join(name)), "\\xff\n");
@@ -40,7 +40,8 @@ fn joined_inputs_keep_their_order_and_their_records_apart() {
 
 #[test]
 fn a_compressed_output_of_many_blocks_is_one_valid_file() {
-    let (sandbox, text) = (Sandbox::new(), (0..200_000).map(|number| format!("第{number}行\n")).collect::<String>());
+    let sandbox = Sandbox::new();
+    let text = (0..200_000).map(|number| format!("第{number}行\n")).collect::<String>();
     sandbox.write("in", &text).run("hanpipe convert in -o out.gz --threads 3").ends(0, &[]);
     let mut unpacked = String::new();
     flate2::read::MultiGzDecoder::new(&sandbox.read("out.gz")[..]).read_to_string(&mut unpacked).unwrap();

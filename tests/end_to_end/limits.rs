@@ -30,7 +30,8 @@ fn a_zstd_window_of_a_gigabyte_is_refused() {
 
 #[test]
 fn json_may_nest_as_deep_as_its_record_is_long() {
-    let (sandbox, nested) = (Sandbox::new(), |text| "[{\"a\":".repeat(1_000_000) + text + &"}]".repeat(1_000_000));
+    let sandbox = Sandbox::new();
+    let nested = |text| "[{\"a\":".repeat(1_000_000) + text + &"}]".repeat(1_000_000);
     sandbox.write("in.jsonl", nested("\"＂\""));
     assert!(capped(&sandbox, "run gbi in.jsonl").text() == nested(r#""\"""#));
 }
@@ -51,7 +52,8 @@ fn deeply_nested_toml_is_refused() {
 
 #[test]
 fn a_quote_that_never_closes_spoils_one_line() {
-    let (sandbox, rows) = (Sandbox::new(), |cell| format!("1,\"open\n{}", format!("2,{cell}\n").repeat(400_000)));
+    let sandbox = Sandbox::new();
+    let rows = |cell| format!("1,\"open\n{}", format!("2,{cell}\n").repeat(400_000));
     sandbox.write("in.csv", rows("Ａ"));
     assert!(
         capped(&sandbox, "run gbi in.csv").ends(0, &["1 record did not parse, first at in.csv:1"]).text() == rows("A")

@@ -15,7 +15,8 @@ fn with_examples() -> Sandbox {
 
 #[test]
 fn the_etl_example_gives_the_text_of_the_command_line() {
-    let (sandbox, etl) = (with_examples(), cargo_build(&["--example", "etl"]));
+    let sandbox = with_examples();
+    let etl = cargo_build(&["--example", "etl"]);
     let ran = sandbox.run(&format!("'{}' examples/orders.csv", etl.display()));
     let expected = sandbox.run("hanpipe run examples/pipeline.toml examples/orders.csv").text().replace('\r', "");
     assert_eq!(ran.ends(0, &[r#"{"台北市": 4380, "哈尔滨": 334}, 0 damaged"#]).text(), expected);
@@ -23,7 +24,8 @@ fn the_etl_example_gives_the_text_of_the_command_line() {
 
 #[test]
 fn the_custom_stage_example_is_used_from_toml() {
-    let (sandbox, custom) = (Sandbox::new(), cargo_build(&["--example", "custom_stage"]));
+    let sandbox = Sandbox::new();
+    let custom = cargo_build(&["--example", "custom_stage"]);
     sandbox.write("pipeline.toml", "stage = [{ type = 'simplify' }, { type = 'redact', word = '机密' }]");
     assert_eq!(sandbox.run(&format!("echo 機密文件 | '{}' run", custom.display())).text(), "███文件\n");
 }
@@ -43,7 +45,8 @@ fn the_commands_in_the_manual_print_what_it_shows() {
     let mut commands = 0;
     for path in pages.chain([in_project("README.md")]).filter(|path| path.extension().is_some_and(|kind| kind == "md"))
     {
-        let (sandbox, page) = (with_examples(), fs::read_to_string(&path).unwrap());
+        let sandbox = with_examples();
+        let page = fs::read_to_string(&path).unwrap();
         for block in page.split("```").skip(1).step_by(2) {
             if let Some(toml) = block.strip_prefix("toml\n")
                 && let Some(name) =

@@ -4,13 +4,15 @@ use crate::sandbox::{Sandbox, cargo_build, encoded, in_project};
 
 /// A sandbox with the library of a Rust plugin as `plugin.so`.
 fn with_rust_plugin(package: &str) -> Sandbox {
-    let (sandbox, library) = (Sandbox::new(), cargo_build(&["--package", package]));
+    let sandbox = Sandbox::new();
+    let library = cargo_build(&["--package", package]);
     std::fs::copy(library, sandbox.path("plugin.so")).unwrap();
     with_pipeline(sandbox, "")
 }
 
 fn with_c_plugin(source: &str) -> Sandbox {
-    let (sandbox, include) = (Sandbox::new(), in_project("stages/api/include"));
+    let sandbox = Sandbox::new();
+    let include = in_project("stages/api/include");
     let compile = format!("cc -shared -fPIC -Wall -Werror -I '{}' plugin.c -o plugin.so", include.display());
     sandbox.write("plugin.c", source).run(&compile).ends(0, &[]);
     with_pipeline(sandbox, "")

@@ -7,7 +7,8 @@ mod header;
 mod quotes;
 
 use super::TextOut;
-use super::lines::{line_end, line_ranges, malformed_line};
+use super::line_ends::line_end;
+use super::lines::{line_ranges, malformed_line};
 use super::syntax::{Bulk, Quoting, RecordEnd, Span, Split, Syntax, Visit};
 use crate::plan::Plan;
 use cells::Cells;

@@ -1,6 +1,6 @@
 //! The quoting of CSV: where a quoted cell ends, and so where a record does.
 
-use crate::format::lines::line_end;
+use crate::format::line_ends::line_end;
 use crate::format::syntax::RecordEnd;
 use hanpipe_charset::starts_japanese;
 use hanpipe_vector::find_near;

@@ -2,7 +2,7 @@
 
 use super::escapes::needs_no_escape;
 use super::scanner::strings;
-use crate::format::lines::line_end_len;
+use crate::format::line_ends::line_end_len;
 use crate::format::syntax::{Dialect, Guard, Scratch};
 use crate::plan::Format;
 
