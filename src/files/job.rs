@@ -1,5 +1,6 @@
 //! What a run over files is to do.
 
+use super::platform;
 use crate::engine::Control;
 use crate::plan::Format;
 use crate::report::DamageLimit;
@@ -35,8 +36,15 @@ pub struct Job {
     pub control: Arc<Control>,
 }
 
+/// More would only take memory.
+const MAX_THREADS: usize = 1024;
+/// glibc reserves 64 MiB for each further thread. Under a limit on address space, fifteen times that is left for records.
+const ADDRESS_SPACE_PER_THREAD: usize = 16 * (64 << 20);
+
 pub fn thread_count(asked: Option<NonZeroUsize>) -> usize {
-    /// More would only take memory.
-    const MAX_THREADS: usize = 1024;
-    asked.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from).min(MAX_THREADS)
+    let wanted = asked.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from).min(MAX_THREADS);
+    match platform::address_space_limit() {
+        Some(limit) => wanted.min(1 + limit.div_ceil(ADDRESS_SPACE_PER_THREAD)),
+        None => wanted,
+    }
 }

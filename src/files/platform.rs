@@ -35,6 +35,11 @@ mod unix {
         rustix::process::getrlimit(rustix::process::Resource::Nofile).current?.try_into().ok()
     }
 
+    /// How many bytes of address space the process may have.
+    pub fn address_space_limit() -> Option<usize> {
+        rustix::process::getrlimit(rustix::process::Resource::As).current?.try_into().ok()
+    }
+
     /// A standard stream as a file, without the standard library's buffer.
     pub fn unbuffered(stream: impl AsFd) -> io::Result<File> {
         Ok(stream.as_fd().try_clone_to_owned()?.into())
@@ -62,6 +67,10 @@ mod windows {
     }
 
     pub fn open_file_limit() -> Option<usize> {
+        None
+    }
+
+    pub fn address_space_limit() -> Option<usize> {
         None
     }
 

@@ -9,7 +9,7 @@ mod text_out;
 mod value;
 
 pub use line_ends::{line_end, line_end_len, split_line_end};
-pub use syntax::{Bulk, Guard, Quoting, RecordEnd, Scratch, Span, Split, Syntax};
+pub use syntax::{Bulk, Guard, RecordEnd, Scratch, Span, Split, Syntax};
 pub use text_out::TextOut;
 pub use value::Value;
 

@@ -31,6 +31,13 @@ pub trait Syntax: Send + Sync {
     /// Gives `visit` each span of a decoded `record`, from left to right. The record comes without its line end.
     fn split(&self, record: &str, split: &mut Split, visit: &mut Visit) -> ControlFlow<()>;
 
+    /// Where the first piece of a very long `span` can end, at `wanted` or soon after, so that each piece is unescaped and
+    /// escaped on its own. The span's own end means that it must stay whole.
+    fn piece_end(&self, record: &str, span: &Span, wanted: usize) -> usize {
+        let _ = record;
+        if span.quoting == Quoting::Line { wanted } else { span.range.end }
+    }
+
     /// Appends the text that `escaped` stands for. It is asked only of a span that [has escapes](Span::has_escapes).
     fn unescape(&self, escaped: &str, out: &mut String) {
         out.push_str(escaped);

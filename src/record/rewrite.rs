@@ -5,7 +5,7 @@ use super::detection::Readings;
 use super::edits::Edits;
 use super::pieces::{PIECE, piece_end};
 use super::steps::Steps;
-use crate::format::{self, Quoting, Span, Split, Syntax, TextOut, line_end, split_line_end};
+use crate::format::{self, Span, Split, Syntax, TextOut, line_end, split_line_end};
 use crate::plan::Plan;
 use hanpipe_builtin::decode::{carry_reserved, count_reserved};
 use hanpipe_charset::Reading;
@@ -248,9 +248,9 @@ impl<S: Steps, F: Syntax + ?Sized> Rewriter<'_, S, F> {
         let end = span.range.end;
         loop {
             span.range.end = end;
-            // A plain line needs no escaping as a whole, so each piece can be written before the next is begun.
-            if end - span.range.start > PIECE && span.quoting == Quoting::Line && self.steps.plan().accepts_pieces() {
-                span.range.end = piece_end(self.text, span.range.start..end);
+            // Each piece is written before the next is begun.
+            if span.range.len() > PIECE && self.steps.plan().accepts_pieces() {
+                span.range.end = self.syntax.piece_end(self.text, &span, piece_end(self.text, span.range.clone()));
             }
             self.edits.settle_before(span.range.start, self.steps, &mut self.chain.cx)?;
             self.rewrite(&span)?;

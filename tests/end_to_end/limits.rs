@@ -60,17 +60,50 @@ fn a_quote_that_never_closes_spoils_one_line() {
     );
 }
 
-#[test]
-fn a_line_of_200_megabytes_with_a_cut_character_fits() {
+/// Runs `preset` on a GBK line of 200 MB with a cut character, among ordinary lines, on many threads.
+fn check_long_line(preset: &str, [open, close]: [&str; 2], expected_sentence: &[u8], expected_cut: &str) {
+    let sentence = encoded("gbk", "ＧＰＵ顯卡已經出貨，乾隆年間。");
+    let times = 100_000_000 / sentence.len();
+    let ordinary = "ordinary line\n".repeat(300_000);
+    let file = |sentence: &[u8], cut: &[u8]| {
+        let half = sentence.repeat(times);
+        [
+            ordinary.as_bytes(),
+            open.as_bytes(),
+            &half,
+            b" ",
+            cut,
+            b" ",
+            &half,
+            close.as_bytes(),
+            b"\n",
+            ordinary.as_bytes(),
+        ]
+        .concat()
+    };
     let sandbox = Sandbox::new();
-    let [half, expected_half] =
-        ["ＧＰＵ顯卡已經出貨，乾隆年間。 ", "GPU显卡已经出货,乾隆年间。 "].map(|text| encoded("gbk", text));
-    let times = 100_000_000 / half.len();
-    sandbox.write("in", [half.repeat(times), b"\xb6 ".into(), half.repeat(times)].concat());
-    capped(&sandbox, "run gbi in -o out").ends(0, &["1 byte did not decode"]);
-    assert!(
-        sandbox.read("out") == [expected_half.repeat(times), br"\xb6 ".into(), expected_half.repeat(times)].concat()
-    );
+    sandbox.write("in", file(&sentence, b"\xb6"));
+    let cap = if cfg!(target_os = "linux") { "ulimit -v 1048576" } else { ":" };
+    sandbox.run(&format!("{cap}; hanpipe run {preset} in -o out --threads 16")).ends(0, &["1 byte did not decode"]);
+    assert!(sandbox.read("out") == file(expected_sentence, expected_cut.as_bytes()));
+}
+
+#[test]
+fn a_plain_line_of_200_megabytes_fits() {
+    check_long_line("gbi", ["", ""], &encoded("gbk", "GPU显卡已经出货,乾隆年间。"), r"\xb6");
+}
+
+#[test]
+fn a_json_string_of_200_megabytes_fits() {
+    check_long_line("to-utf8", [r#"{"text": ""#, r#""}"#], "ＧＰＵ顯卡已經出貨，乾隆年間。".as_bytes(), r"\\xb6");
+}
+
+#[test]
+fn a_long_json_string_is_never_cut_inside_an_escape() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in.jsonl", format!(r#"["{}"]"#, r"\uff21\ud842\udfb7\\".repeat(1_000_000)));
+    sandbox.write("p.toml", "stage = [{ type = 'halfwidth' }]");
+    assert!(capped(&sandbox, "run p.toml in.jsonl").text() == format!(r#"["{}"]"#, r"A𠮷\\".repeat(1_000_000)));
 }
 
 #[test]

@@ -133,6 +133,12 @@ impl Syntax for Table {
         line_ranges(record).try_for_each(|line| visit(malformed_line(record, line, self.columns.is_none(), split)))
     }
 
+    fn piece_end(&self, _: &str, span: &Span, wanted: usize) -> usize {
+        // Only the whole of a changed cell tells whether it needs quotes.
+        let may_change = self.has_stages && span.is_selected;
+        if may_change && span.quoting != Quoting::Line { span.range.end } else { wanted }
+    }
+
     fn unescape(&self, escaped: &str, out: &mut String) {
         out.push_str(&escaped.replace("\"\"", "\""));
     }

@@ -40,6 +40,16 @@ pub fn escape_at(bytes: &[u8], at: usize) -> Option<Escape> {
     Some(Escape { ch: Some(ch), len: 2 })
 }
 
+/// The first position from `wanted` on that is not inside an escape. `start` must be such a position.
+pub fn boundary_from(bytes: &[u8], start: usize, wanted: usize) -> usize {
+    let mut at = start;
+    while at < wanted {
+        let Some(len) = memchr::memchr(b'\\', &bytes[at..wanted]) else { return wanted };
+        at += len + escape_at(bytes, at + len).map_or(1, |escape| escape.len);
+    }
+    at
+}
+
 pub fn unescape(escaped: &str, out: &mut String) {
     let mut done = 0;
     while let Some(len) = memchr::memchr(b'\\', &escaped.as_bytes()[done..]) {

@@ -52,6 +52,10 @@ impl Syntax for JsonLines {
         ControlFlow::Continue(())
     }
 
+    fn piece_end(&self, record: &str, span: &Span, wanted: usize) -> usize {
+        if span.has_escapes { escapes::boundary_from(record.as_bytes(), span.range.start, wanted) } else { wanted }
+    }
+
     fn unescape(&self, escaped: &str, out: &mut String) {
         unescape(escaped, out);
     }
