@@ -44,7 +44,7 @@ pub use files::Job;
 pub use pipeline::{Builder, Pipeline, PipelineSource, Processor, Reader, TestFailure, preset_names};
 pub use plan::{Field, Format, InputSettings};
 pub use report::{
-    Changes, Count, DamageLimit, Encodings, Error, InputReport, PipelineError, Place, RecordError, Report,
+    Changes, Count, DamageLimit, Encodings, Error, InputReport, PipelineError, Place, RecordError, Repairs, Report,
 };
 
 pub use hanpipe_builtin as stages;

@@ -1,12 +1,13 @@
 //! `hanpipe detect`.
 
 use super::args::DetectArgs;
-use super::summary::{counted, events};
+use super::summary::{counted, events, mojibake};
 use super::{lines, print, stdout_failure};
 use crate::engine::{self, Settings, Task, WriterSink};
 use crate::files::{Found, find, thread_count};
 use crate::message::Printable;
 use crate::{Control, Error, Format, InputReport, Pipeline, Report};
+use hanpipe_builtin::repair::Repair;
 use indicatif::HumanCount;
 use serde_json::json;
 use std::io::{self, BufWriter, Write};
@@ -14,7 +15,9 @@ use std::ops::ControlFlow;
 use std::path::Path;
 
 pub fn detect(args: &DetectArgs) -> Result<(), Error> {
-    let (pipeline, found) = (Pipeline::builder().build()?, find(Path::new(""), &args.inputs, None));
+    // Its output goes nowhere, so `repair` only counts.
+    let pipeline = Pipeline::builder().stage(Repair::default()).build()?;
+    let found = find(Path::new(""), &args.inputs, None);
     let report = if args.lines { each_line(&pipeline, found, args.json) } else { shares(&pipeline, found, args.json)? };
     if report.errors().next().is_some() { Err(Error::Failed(report.into())) } else { Ok(()) }
 }
@@ -46,6 +49,7 @@ fn to_json(input: &InputReport) -> serde_json::Value {
         "error": input.error.as_ref().map(ToString::to_string),
         "lines": input.records,
         "encodings": input.encodings.iter().map(share).collect::<serde_json::Map<_, _>>(),
+        "mojibake": input.repairs,
         "damaged_lines": input.damaged_records,
         "invalid_bytes": input.invalid_bytes,
         "destroyed_characters": input.destroyed_characters,
@@ -62,7 +66,8 @@ fn table(input: &InputReport) -> String {
     } else {
         HumanCount(input.damaged_records.count).to_string()
     };
-    let mut text = format!("{name}: {}, {damaged} damaged\n", counted(input.records, "line"));
+    let garbled = if input.repairs.is_empty() { "" } else { ", with mojibake that `repair` undoes" };
+    let mut text = format!("{name}: {}, {damaged} damaged{garbled}\n", counted(input.records, "line"));
     let mut encodings: Vec<_> = input.encodings.iter().collect();
     encodings.sort_by_key(|(_, lines)| std::cmp::Reverse(lines.count));
     if !encodings.is_empty() {
@@ -76,6 +81,7 @@ fn table(input: &InputReport) -> String {
             lines.first_lines[0]
         );
     }
+    text.extend(mojibake(std::slice::from_ref(input), "line").map(|line| format!("  mojibake: {line}\n")));
     text.extend(events(std::slice::from_ref(input)).map(|line| format!("  {line}\n")));
     text
 }

@@ -9,9 +9,9 @@ use crate::format::split_line_end;
 use crate::message::{Printable, name_of};
 use crate::pipeline::{as_input, parse_hex};
 use crate::plan::Plan;
-use crate::record::{Record, Reference, ValueInput};
+use crate::record::{Record, Reference, ValueInput, known_encoding};
 use crate::{Encoding, Error, Pipeline};
-use hanpipe_builtin::repair::{self, Ruin};
+use hanpipe_builtin::repair::{self, Destruction};
 use hanpipe_charset::{Family, Guess, Reading, utf16_32};
 use std::ops::ControlFlow;
 use std::path::Path;
@@ -21,28 +21,44 @@ const SCREEN_WIDTH: usize = 100;
 const READINGS: usize = 8;
 /// Only this many characters are shown with their bytes.
 const CHARACTERS: usize = 400;
+/// So many lines on each side are evidence of mojibake.
+const LINES_AROUND: u64 = 1000;
 
 pub fn explain(pipeline: &Pipeline, args: &ExplainArgs) -> Result<(), Error> {
     let plan = &*pipeline.plan;
-    let (line, guess) = subject(plan, args)?;
+    let mut surroundings = String::new();
+    let (line, guess) = subject(plan, args, &mut surroundings)?;
     let (line, _) = split_line_end(&line);
     let text = shown(line, &guess.reading);
-    let sections =
-        [characters(line, &guess), readings(plan, line, &guess), mojibake(&text), stages(plan, line, &guess.reading)];
+    let sections = [
+        characters(line, &guess),
+        readings(plan, line, &guess),
+        mojibake(&text, &surroundings),
+        stages(plan, line, &guess.reading),
+    ];
     print(sections.into_iter().filter(|section| !section.is_empty()).collect::<Vec<_>>().join("\n"))
 }
 
-/// The bytes to explain, transcoded if they are UTF-16 or UTF-32, and how they are read.
-fn subject(plan: &Plan, args: &ExplainArgs) -> Result<(Vec<u8>, Guess), Error> {
+/// The bytes to explain, transcoded if they are UTF-16 or UTF-32, and how they are read. The lines around them go to
+/// `surroundings`.
+fn subject(plan: &Plan, args: &ExplainArgs, surroundings: &mut String) -> Result<(Vec<u8>, Guess), Error> {
     if let (Some(path), Some(wanted)) = (&args.file, args.line) {
         let [found] = find(Path::new(""), std::slice::from_ref(path), None)
             .try_into()
             .map_err(|_| Error::Usage("--file takes one file".into()))?;
-        let (mut hit, mut count) = (None, 0);
+        let mut hit = None;
+        let mut count = 0;
         lines::for_each(plan, found, |number, bytes, guess| {
-            (count, hit) = (number, (number == wanted.get()).then(|| (bytes.into(), guess)));
-            if hit.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        })?;
+            count = number;
+            if number.abs_diff(wanted.get()) <= LINES_AROUND {
+                surroundings.extend([&shown(bytes, &guess.reading), "\n"]);
+            }
+            if number == wanted.get() {
+                hit = Some((bytes.into(), guess));
+            }
+            if number >= wanted.get() + LINES_AROUND { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })
+        .or_else(|error| if hit.is_some() { Ok(()) } else { Err(error) })?;
         return hit.ok_or_else(|| Error::Input {
             input: name_of(path),
             reason: format!("it has only {}", counted(count, "line")),
@@ -54,9 +70,9 @@ fn subject(plan: &Plan, args: &ExplainArgs) -> Result<(Vec<u8>, Guess), Error> {
         (None, Some(text)) => as_input(text, plan).map_err(Error::Usage)?,
         (None, None) => args.text.clone().unwrap_or_default().into_encoded_bytes(),
     };
-    let from = plan.decode.from.map(|from| utf16_32::with_byte_order(from.superset(), &bytes));
     // Typed text is known to be UTF-8, however odd it is.
-    let Some(known) = from.or(typed.map(|_| Encoding::UTF_8)).or_else(|| utf16_32::recognise(&bytes)) else {
+    let is_utf8 = typed.is_some() && plan.decode.from.is_none();
+    let Some(known) = (if is_utf8 { Some(Encoding::UTF_8) } else { known_encoding(plan, &bytes) }) else {
         let guess = plan.detector.detect(&bytes);
         return Ok((bytes, guess));
     };
@@ -93,7 +109,7 @@ fn characters(line: &[u8], guess: &Guess) -> String {
         return heading
             + &columns(&[vec![Printable(&shown(line, &guess.reading)).to_string()], vec![spaced_hex(&bytes)]]);
     }
-    let mut cells = guess.reading.codes(line).map(|(range, code)| {
+    let mut cells = guess.reading.codes(line).into_iter().map(|(range, code)| {
         let mut text = String::new();
         code.inspect(|code| code.push_to(&mut text));
         [if code.is_some() { Printable(&text).to_string() } else { "(invalid)".into() }, spaced_hex(&line[range])]
@@ -125,8 +141,8 @@ fn readings(plan: &Plan, line: &[u8], guess: &Guess) -> String {
     format!("The same bytes in each encoding, with their cost in bits (fewer is likelier):\n{}", columns(&rows))
 }
 
-fn mojibake(text: &str) -> String {
-    let (findings, ruins) = repair::diagnose(text);
+fn mojibake(text: &str, surroundings: &str) -> String {
+    let (findings, destructions) = repair::diagnose(text, surroundings);
     let mut story = String::new();
     for finding in &findings {
         let rows = [("seen", &finding.garbled), ("was", &finding.restored)]
@@ -135,22 +151,22 @@ fn mojibake(text: &str) -> String {
         story +=
             &format!("Mojibake: {written} was read as {read}. The `repair` stage undoes this.\n{}", columns(&rows));
     }
-    story.extend(ruins.iter().map(ruin));
-    if ruins.is_empty() && text.contains(char::REPLACEMENT_CHARACTER) {
+    story.extend(destructions.iter().map(destruction));
+    if destructions.is_empty() && text.contains(char::REPLACEMENT_CHARACTER) {
         story +=
             "Destroyed: an earlier program wrote U+FFFD for bytes that it could not read. They are gone for good.\n";
     }
     story
 }
 
-fn ruin(ruin: &Ruin) -> String {
-    let survivors = ruin.survivors.iter().map(|bytes| spaced_hex(bytes)).collect::<Vec<_>>().join(", ");
+fn destruction(destruction: &Destruction) -> String {
+    let survivors = destruction.survivors.iter().map(|bytes| spaced_hex(bytes)).collect::<Vec<_>>().join(", ");
     let rows = [
         ("bytes that survive", if survivors.is_empty() { "none".into() } else { survivors }),
-        ("text that survives", Printable(&ruin.marked).to_string()),
+        ("text that survives", Printable(&destruction.marked).to_string()),
         (
             "the rest",
-            format!("{} are gone for good; only the original file has them", counted(ruin.lost as u64, "byte")),
+            format!("{} are gone for good; only the original file has them", counted(destruction.lost as u64, "byte")),
         ),
     ];
     let story = "Destroyed: GBK was read as UTF-8, saved with U+FFFD (EF BF BD) for what did not decode, and read as GBK again.";

@@ -33,7 +33,7 @@ pub fn for_each(
     let mut ledger = Ledger::new(input.name);
     loop {
         let (cut, end) = cutter.cut(plan, &mut worker);
-        if let Some(cut) = cut {
+        if let Some(cut) = cut.filter(|cut| !cut.is_hole) {
             let guesses = worker.detect(plan, &cut);
             let mut guesses = guesses.iter().peekable();
             let mut start = 0;

@@ -31,6 +31,22 @@ pub fn events(inputs: &[InputReport]) -> impl Iterator<Item = String> {
     })
 }
 
+/// A line for each kind of mojibake, the commonest first: how many of `noun` had it, and the first.
+pub fn mojibake(inputs: &[InputReport], noun: &str) -> impl Iterator<Item = String> {
+    let mut kinds = BTreeMap::new();
+    for input in inputs {
+        for kind in &input.repairs {
+            let first = (&input.name, kind.records.first_lines[0]);
+            kinds.entry((kind.written, kind.read_as)).or_insert((0, first)).0 += kind.records.count;
+        }
+    }
+    let mut kinds: Vec<_> = kinds.into_iter().collect();
+    kinds.sort_by_key(|(_, (count, _))| Reverse(*count));
+    kinds.into_iter().map(move |((written, read_as), (count, (name, line)))| {
+        format!("{} of {written} read as {read_as}, first at {}:{line}", counted(count, noun), Printable(name))
+    })
+}
+
 pub fn lines(report: &Report, bytes: u64, elapsed: Duration) -> Vec<String> {
     let (resumed, skipped): (Vec<_>, Vec<_>) = report
         .inputs
@@ -67,6 +83,7 @@ pub fn lines(report: &Report, bytes: u64, elapsed: Duration) -> Vec<String> {
     lines.extend(
         (report.damaged_records() > 0).then(|| format!("  {}", counted(report.damaged_records(), "damaged record"))),
     );
+    lines.extend(mojibake(&report.inputs, "record").map(|line| format!("  repaired {line}")));
     lines.extend(events(&report.inputs).map(|line| format!("  {line}")));
     lines
 }

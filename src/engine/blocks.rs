@@ -7,7 +7,7 @@ use super::task::{End, IfBinary};
 use crate::fast::{self, Kernels};
 use crate::format::Layout;
 use crate::plan::{Format, Plan};
-use crate::record::{Block, Counting, KEPT_CAPACITY, Processed, detect_lines};
+use crate::record::{Block, Counting, KEPT_CAPACITY, Processed, detect_lines, part_cut_cells};
 use crate::report::Error;
 use crossbeam_channel::{Receiver, Sender};
 use hanpipe_charset::{Evidence, Guess};
@@ -24,6 +24,8 @@ pub struct Cutter<R> {
 /// A block whose bytes a worker holds.
 pub struct Cut {
     pub layout: Arc<Layout>,
+    /// Whether it is all NULs, and only a piece of its line.
+    pub is_hole: bool,
     /// Detection's evidence goes from block to block, whichever workers have them. The first block gets none.
     evidence_from: Option<Receiver<Evidence>>,
     evidence_to: Sender<Evidence>,
@@ -40,7 +42,9 @@ impl<R: Read> Cutter<R> {
         let cut = match self.source.layout() {
             Some(layout) if !worker.input.bytes().is_empty() => {
                 let (evidence_to, next) = crossbeam_channel::bounded(1);
-                Some(Cut { layout: layout.clone(), evidence_from: self.evidence.replace(next), evidence_to })
+                let is_hole = self.source.is_in_hole();
+                let layout = if is_hole { layout.of_hole().into() } else { layout.clone() };
+                Some(Cut { layout, is_hole, evidence_from: self.evidence.replace(next), evidence_to })
             }
             _ => None,
         };
@@ -64,11 +68,13 @@ impl Worker {
 
     /// What detection makes of the block's lines. This waits for the evidence of the block before.
     pub fn detect(&self, plan: &Plan, cut: &Cut) -> Vec<Guess> {
-        if cut.layout.source.is_some() {
-            return Vec::new();
+        let mut guesses = Vec::new();
+        if cut.layout.source.is_none() {
+            let earlier = || cut.evidence_from.as_ref().and_then(receive).unwrap_or_default();
+            guesses = detect_lines(plan, self.bytes(), earlier, |evidence| _ = cut.evidence_to.send(evidence.clone()));
         }
-        let earlier = || cut.evidence_from.as_ref().and_then(receive).unwrap_or_default();
-        detect_lines(plan, self.bytes(), earlier, |evidence| _ = cut.evidence_to.send(evidence.clone()))
+        part_cut_cells(&cut.layout, self.bytes(), &mut guesses);
+        guesses
     }
 
     /// Appends the block's output, as it is before [`finish`](Self::finish).
@@ -76,7 +82,10 @@ impl Worker {
         let guesses = &self.detect(&kernels.plan, &cut);
         let is_first = cut.evidence_from.is_none();
         let block = Block { bytes: self.input.bytes(), layout: &cut.layout, guesses, is_first, counting };
-        let processed = fast::process_block(kernels, block, &mut self.scratch, out);
+        let mut processed = fast::process_block(kernels, block, &mut self.scratch, out);
+        if cut.is_hole {
+            processed.tally.forget_lines();
+        }
         self.input.clear();
         processed
     }

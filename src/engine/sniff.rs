@@ -1,24 +1,24 @@
 //! What the first bytes of an input say it is.
 
 use super::task::{End, IfBinary};
+use crate::plan::Plan;
+use crate::record::known_encoding;
 use crate::report::Error;
 use hanpipe_charset::{Encoding, Family, utf16_32};
 
 const SAMPLE: usize = 8 << 10;
 
 /// The encoding of every line, unless that is to be detected; or why the input ends here.
-pub fn source_encoding(
-    start: &[u8],
-    from: Option<Encoding>,
-    if_binary: IfBinary,
-    name: &str,
-) -> Result<Option<Encoding>, End> {
+pub fn source_encoding(start: &[u8], plan: &Plan, if_binary: IfBinary, name: &str) -> Result<Option<Encoding>, End> {
     let refuse = |reason: String| Err(End::Failed(Error::Input { input: name.into(), reason }));
     let sample = &start[..start.len().min(SAMPLE)];
-    let wide = match from {
-        Some(from) if from.family() == Family::Wide => Some(utf16_32::with_byte_order(from, start)),
-        Some(_) if !sample.contains(&0) => None,
-        _ => utf16_32::recognise(start),
+    let known = known_encoding(plan, start);
+    // Even where `from` says otherwise, wide text is no binary, and its BOM must not pass unseen.
+    let wide = match known {
+        Some(narrow) if narrow.family() != Family::Wide => {
+            sample.contains(&0).then(|| utf16_32::recognise(start)).flatten()
+        }
+        wide => wide,
     };
     let has_bom = matches!(start, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [0, 0, 0xFE, 0xFF, ..]);
     if if_binary != IfBinary::Process && !has_bom {
@@ -34,12 +34,11 @@ pub fn source_encoding(
         }
     }
     let marked = wide.filter(|_| has_bom).or(is_marked_utf8(sample).then_some(Encoding::UTF_8));
-    match (from.map(Encoding::superset), marked) {
+    match (plan.decode.from.map(Encoding::superset), marked) {
         (Some(from), Some(marked)) if from.family() != marked.family() => refuse(format!(
             "it starts with a {marked} byte order mark, but is to be read as {from}; leave out `from` to detect the encoding"
         )),
-        (Some(from), _) if from.family() != Family::Wide => Ok(Some(from)),
-        _ => Ok(wide),
+        _ => Ok(known),
     }
 }
 

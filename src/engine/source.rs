@@ -3,7 +3,7 @@
 use super::compression::{Compression, Stream};
 use super::sniff;
 use super::task::{End, IfBinary};
-use crate::format::{Layout, RecordEnd};
+use crate::format::{Layout, RecordEnd, line_end};
 use crate::plan::{Format, Plan};
 use crate::record::{BLOCK, KEPT_CAPACITY, decode_sample};
 use crate::report::Error;
@@ -53,6 +53,23 @@ enum Filled {
     ToTheEnd,
 }
 
+/// A stretch of UTF-16 or UTF-32, which is transcoded before it is cut.
+struct Wide {
+    form: Encoding,
+    /// The bytes that are not transcoded yet.
+    raw: Vec<u8>,
+    /// Whether it was detected, and so may end before the input does.
+    may_end: bool,
+    /// Whether `raw` starts with the narrow lines after it.
+    has_ended: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Change {
+    ToWide(Encoding),
+    ToNarrow,
+}
+
 pub struct Source<R> {
     name: String,
     format: Format,
@@ -60,8 +77,10 @@ pub struct Source<R> {
     stream: Stream<R>,
     /// Bytes that come before the stream's, and how many of them are used.
     pending: (Vec<u8>, usize),
-    /// For UTF-16 and UTF-32: the encoding, and the bytes that are not transcoded yet.
-    wide: Option<(Encoding, Vec<u8>)>,
+    wide: Option<Wide>,
+    /// Set when the last block ended where the encoding changes between narrow and wide.
+    change: Option<Change>,
+    is_in_hole: bool,
     has_ended: bool,
     /// Set when the look at the first bytes has waited already, so that the first block does not wait again.
     is_slow: bool,
@@ -79,6 +98,8 @@ impl<R: Read> Source<R> {
             stream,
             pending: (Vec::new(), 0),
             wide: None,
+            change: None,
+            is_in_hole: false,
             has_ended: false,
             is_slow: false,
             failure: None,
@@ -91,9 +112,20 @@ impl<R: Read> Source<R> {
         self.layout.as_ref()
     }
 
+    /// Whether the last block is a piece of a hole: a line of so many NULs that it is cut, as logrotate's copytruncate
+    /// leaves.
+    pub fn is_in_hole(&self) -> bool {
+        self.is_in_hole
+    }
+
     /// Puts the next block in `buffer`, and says how the input ends if it is the last. From a slow input it may be empty.
     pub fn next_block(&mut self, plan: &Plan, buffer: &mut Buffer) -> Option<End> {
         buffer.clear();
+        self.is_in_hole = false;
+        let change = self.change.take();
+        if let Some(change) = change {
+            self.begin_stretch(change);
+        }
         let layout = match self.layout.clone().map_or_else(|| self.start(plan, buffer), |known| Ok(Some(known))) {
             Ok(Some(layout)) => layout,
             not_started => {
@@ -109,6 +141,11 @@ impl<R: Read> Source<R> {
         let end = 'reading: loop {
             let filled = self.fill(buffer, goal);
             let bytes = buffer.bytes();
+            if bytes.len() > BLOCK && is_hole(&bytes[..=BLOCK]) {
+                self.is_in_hole = true;
+                self.unread(buffer, BLOCK);
+                return None;
+            }
             if whole == 0 && lookahead == 0 && max_record >= BLOCK {
                 whole = hanpipe_vector::whole_lines_len(&bytes[..bytes.len().min(BLOCK - 1)]);
             }
@@ -126,6 +163,7 @@ impl<R: Read> Source<R> {
             match filled {
                 Filled::ToTheEnd if whole == bytes.len() => break Some(End::Done),
                 _ if whole >= BLOCK => break None,
+                _ if whole > 0 && bytes.len() >= whole + BLOCK && is_hole(&bytes[whole..whole + BLOCK]) => break None,
                 Filled::ForNow => break self.failed(),
                 _ => {
                     // Each round searches the record anew, so the steps must grow with it.
@@ -134,8 +172,39 @@ impl<R: Read> Source<R> {
                 }
             }
         };
+        // A line that has just been found to be narrow is not asked about again.
+        let bytes = buffer.bytes();
+        let from = if change == Some(Change::ToNarrow) { line_end(bytes, 0, false).unwrap_or(0) } else { 0 };
+        if layout.source.is_none()
+            && let Some((start, form)) = utf16_32::next_stretch(&bytes[from..])
+            && from + start <= whole
+        {
+            whole = from + start;
+            self.change = Some(Change::ToWide(form));
+        } else if matches!(end, Some(End::Done)) && self.wide.as_ref().is_some_and(|wide| wide.has_ended) {
+            self.change = Some(Change::ToNarrow);
+        }
         self.unread(buffer, whole);
-        end
+        match end {
+            Some(End::Done) if self.change.is_some() => None,
+            end => end,
+        }
+    }
+
+    fn begin_stretch(&mut self, change: Change) {
+        let source = match change {
+            Change::ToWide(form) => {
+                let raw = self.pending.0.split_off(self.pending.1);
+                self.wide = Some(Wide { form, raw, may_end: true, has_ended: false });
+                self.transcode();
+                Some(form)
+            }
+            Change::ToNarrow => {
+                self.pending = (self.wide.take().map(|wide| wide.raw).unwrap_or_default(), 0);
+                None
+            }
+        };
+        self.layout = self.layout.as_ref().map(|layout| layout.with_source(source).into());
     }
 
     fn failed(&mut self) -> Option<End> {
@@ -155,11 +224,12 @@ impl<R: Read> Source<R> {
             return self.failed().map_or(Ok(None), Err);
         }
         let source = match &self.wide {
-            Some((form, _)) => Some(*form),
-            None => sniff::source_encoding(buffer.bytes(), plan.decode.from, self.if_binary, &self.name)?,
+            Some(wide) => Some(wide.form),
+            None => sniff::source_encoding(buffer.bytes(), plan, self.if_binary, &self.name)?,
         };
         if let Some(form) = source.filter(|source| source.family() == Family::Wide && self.wide.is_none()) {
-            self.wide = Some((form, buffer.bytes().into()));
+            let may_end = plan.decode.from.is_none();
+            self.wide = Some(Wide { form, raw: buffer.bytes().into(), may_end, has_ended: false });
             buffer.len = 0;
             self.transcode();
             if is_waiting { self.take_pending(buffer, BLOCK) } else { _ = self.fill(buffer, BLOCK) }
@@ -181,6 +251,8 @@ impl<R: Read> Source<R> {
             self.take_pending(buffer, goal);
             if buffer.len >= goal {
                 return Filled::Fully;
+            } else if self.wide.as_ref().is_some_and(|wide| wide.has_ended) {
+                return Filled::ToTheEnd;
             } else if self.failure.is_some() || std::mem::take(&mut self.is_slow) {
                 return Filled::ForNow;
             } else if self.has_ended {
@@ -189,8 +261,8 @@ impl<R: Read> Source<R> {
             let room = buffer.room_up_to(goal.max(buffer.len + SLACK * usize::from(self.wide.is_some())));
             match (self.stream.read(room), &mut self.wide) {
                 (Ok(len), None) => (buffer.len, self.has_ended) = (buffer.len + len, len == 0),
-                (Ok(len), Some((_, raw))) => {
-                    raw.extend_from_slice(&room[..len]);
+                (Ok(len), Some(wide)) => {
+                    wide.raw.extend_from_slice(&room[..len]);
                     self.has_ended = len == 0;
                     self.transcode();
                 }
@@ -203,11 +275,15 @@ impl<R: Read> Source<R> {
 
     /// Moves what can be transcoded into `pending`, which is used up.
     fn transcode(&mut self) {
-        if let Some((form, raw)) = &mut self.wide {
-            self.pending.0.clear();
-            self.pending.1 = 0;
-            raw.drain(..utf16_32::transcode(*form, raw, self.has_ended, &mut self.pending.0));
+        let Some(wide) = &mut self.wide else { return };
+        let mut len = wide.raw.len();
+        if wide.may_end {
+            (len, wide.has_ended) = utf16_32::end_of_stretch(wide.form, &wide.raw, self.has_ended);
         }
+        self.pending.0.clear();
+        self.pending.1 = 0;
+        let is_last = self.has_ended || wide.has_ended;
+        wide.raw.drain(..utf16_32::transcode(wide.form, &wide.raw[..len], is_last, &mut self.pending.0));
     }
 
     fn take_pending(&mut self, buffer: &mut Buffer, goal: usize) {
@@ -236,4 +312,8 @@ impl<R: Read> Source<R> {
             buffer.storage.shrink_to_fit();
         }
     }
+}
+
+fn is_hole(bytes: &[u8]) -> bool {
+    bytes.iter().all(|&byte| byte == 0)
 }

@@ -44,6 +44,8 @@ pub struct Writer<'a> {
     early: BTreeMap<u64, Piece>,
     /// Whether what has been written ends with a line end, unless nothing has been.
     ends_line: Option<bool>,
+    /// Whether some of that is from the input in hand, whose blocks may end inside a hole.
+    is_in_input: bool,
     /// The input in hand, and the reports of those before it.
     ledger: Ledger,
     reports: Vec<InputReport>,
@@ -62,6 +64,7 @@ impl<'a> Writer<'a> {
             next_sequence: 0,
             early: BTreeMap::new(),
             ends_line: None,
+            is_in_input: false,
             ledger: Ledger::default(),
             reports: Vec::with_capacity(input_count),
             records: 0,
@@ -84,6 +87,7 @@ impl<'a> Writer<'a> {
             self.next_sequence += 1;
             if let Some(name) = piece.starts {
                 self.ledger = Ledger::new(name);
+                self.is_in_input = false;
             }
             if self.ledger.error.is_none() {
                 let written = match piece.error {
@@ -122,14 +126,15 @@ impl<'a> Writer<'a> {
             let lead_in = match self.ends_line {
                 None => self.plan.encode.preamble().unwrap_or_default(),
                 // The input before did not end its last line.
-                Some(false) => self.plan.encode.newline.replacing(b"\n").into(),
-                Some(true) => Vec::new(),
+                Some(false) if !self.is_in_input => self.plan.encode.newline.replacing(b"\n").into(),
+                Some(_) => Vec::new(),
             };
             if !lead_in.is_empty() {
                 destination.finish_and_write(self.plan, lead_in)?;
             }
             destination.sink.write(output)?;
             self.ends_line = ends_line;
+            self.is_in_input = true;
         }
         self.check_damage(false)
     }

@@ -5,7 +5,7 @@ use super::strategy::{Step, max_bulk_line};
 use crate::format::line_end_len;
 use crate::kernel::{Kernel, LineNotes};
 use crate::plan::Plan;
-use crate::record::{KEPT_CAPACITY, PIECE, Pass, call_stage};
+use crate::record::{BlockText, KEPT_CAPACITY, PIECE, Pass, call_stage};
 use hanpipe_stage::{Context, Editor, Event, Outcome};
 use hanpipe_vector::count_lines;
 use std::ops::Range;
@@ -24,6 +24,7 @@ pub struct Buffers {
 
 pub struct Around<'a> {
     pub plan: &'a Plan,
+    pub text: &'a BlockText<'a>,
     pub before: &'a Kernel,
     pub stage: usize,
     pub after: &'a Kernel,
@@ -88,7 +89,6 @@ impl Around<'_> {
         staged: &'t mut String,
         changed_lines: &mut Vec<usize>,
     ) -> Staged<'t> {
-        let stage = &self.plan.stages[self.stage];
         let max_len = max_bulk_line(self.plan);
         staged.clear();
         changed_lines.clear();
@@ -104,7 +104,8 @@ impl Around<'_> {
                 break;
             }
             let mut line_cx = Context::default();
-            let outcome = call_stage(stage, &seen[done..done + len], result, &mut line_cx);
+            let outcome =
+                call_stage(self.plan, self.stage, Some(self.text), &seen[done..done + len], result, &mut line_cx);
             match outcome {
                 _ if line_cx.has_raw_bytes() => break,
                 Ok(Outcome::Unchanged) => staged_len += len + end_len,

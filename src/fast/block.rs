@@ -5,7 +5,7 @@ use super::paths::FastPath;
 use super::strategy::{Chooser, Step, Strategy};
 use super::tables::Tables;
 use super::{around, bulk};
-use crate::record::{Block, Pass, Processed, Record};
+use crate::record::{BLOCK, Block, BlockText, Pass, Processed, Record, decode_lines};
 
 /// The buffers of a worker.
 #[derive(Default)]
@@ -18,7 +18,11 @@ pub struct Scratch {
 /// Appends the block's output, as it is before `Encoding::finish`.
 pub fn process_block(kernels: &Kernels, block: Block, scratch: &mut Scratch, out: &mut Vec<u8>) -> Processed {
     let plan = &*kernels.plan;
-    let tables = Tables::new(kernels, block.counting.changes);
+    // A block is longer only by its last record, which may be of any length.
+    let sample = &block.bytes[..block.bytes.len().min(2 * BLOCK)];
+    let decode = || decode_lines(block.layout.source, block.guesses, sample);
+    let text = BlockText::new(plan, &decode);
+    let tables = Tables::new(kernels, block.counting.changes, Some(&text));
     let mut pass = Pass::new(plan, block, out);
     let mut chooser = Chooser::new(kernels);
     let mut step = Step::Done(0);
@@ -31,7 +35,7 @@ pub fn process_block(kernels: &Kernels, block: Block, scratch: &mut Scratch, out
                 bulk::guarded(kernel, guard, lines, &mut pass, &mut scratch.bulk)
             }
             Strategy::AroundStage { before, stage, after, lines } => {
-                around::Around { plan, before, stage, after }.run(lines, &mut pass, &mut scratch.around)
+                around::Around { plan, text: &text, before, stage, after }.run(lines, &mut pass, &mut scratch.around)
             }
             Strategy::Record => Step::Done(pass.process_record(&tables, &mut scratch.record, start)),
         };

@@ -6,7 +6,7 @@ use super::route::{Input, MAX_GROWTH, Output, Route};
 use crate::format::Value;
 use crate::kernel::{Kernel, Progress, TRACKED_STAGES};
 use crate::plan::Plan;
-use crate::record::{Chain, Record, Reference, Refusal, Steps, ValueInput, call_stage};
+use crate::record::{BlockText, Chain, Record, Reference, Refusal, Steps, ValueInput, call_stage};
 use hanpipe_charset::Reading;
 use hanpipe_stage::{Context, Event, Outcome, Reject};
 use std::ops::Range;
@@ -16,12 +16,13 @@ pub struct Tables<'a> {
     kernels: &'a Kernels,
     /// Whether one kernel may stand for all the stages.
     may_fuse: bool,
+    block: Option<&'a BlockText<'a>>,
 }
 
 impl<'a> Tables<'a> {
     #[inline]
-    pub fn new(kernels: &'a Kernels, counts_changes: bool) -> Self {
-        Self { kernels, may_fuse: !counts_changes || kernels.plan.stages.len() <= TRACKED_STAGES }
+    pub fn new(kernels: &'a Kernels, counts_changes: bool, block: Option<&'a BlockText<'a>>) -> Self {
+        Self { kernels, block, may_fuse: !counts_changes || kernels.plan.stages.len() <= TRACKED_STAGES }
     }
 
     /// [`Record::process_value`] for text. A plain value is one span, so one kernel can do all that there is to do.
@@ -86,7 +87,7 @@ impl<'a> Tables<'a> {
             cx.count(Event::Entity, progress.entities);
             return Ok(if progress.changed == 0 { Outcome::Unchanged } else { Outcome::Changed });
         }
-        call_stage(&stages[index], text, out, cx)
+        call_stage(self.plan(), index, self.block, text, out, cx)
     }
 }
 

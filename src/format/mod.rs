@@ -15,12 +15,13 @@ pub use value::Value;
 
 use crate::plan::{Format, Plan};
 use hanpipe_charset::Encoding;
+use std::sync::Arc;
 
 /// What the start of an input says about the rest.
 pub struct Layout {
     /// The encoding of every line, unless it is detected.
     pub source: Option<Encoding>,
-    pub syntax: Box<dyn Syntax>,
+    pub syntax: Arc<dyn Syntax>,
 }
 
 impl Layout {
@@ -32,13 +33,23 @@ impl Layout {
         sample: impl FnOnce() -> String,
     ) -> Result<Self, String> {
         plan.input.check_fields(format)?;
-        let syntax: Box<dyn Syntax> = match format {
-            Format::Lines => Box::new(lines::Lines),
-            Format::Auto => Box::new(json::JsonLines::among_plain_lines(plan)),
-            Format::Jsonl => Box::new(json::JsonLines::strict(plan)),
-            Format::Csv => Box::new(csv::Table::csv(plan, source, &sample())?),
-            Format::Tsv => Box::new(csv::Table::tsv(plan, &sample())?),
+        let syntax: Arc<dyn Syntax> = match format {
+            Format::Lines => Arc::new(lines::Lines),
+            Format::Auto => Arc::new(json::JsonLines::among_plain_lines(plan)),
+            Format::Jsonl => Arc::new(json::JsonLines::strict(plan)),
+            Format::Csv => Arc::new(csv::Table::csv(plan, source, &sample())?),
+            Format::Tsv => Arc::new(csv::Table::tsv(plan, &sample())?),
         };
         Ok(Self { source, syntax })
+    }
+
+    /// For a later stretch of the same input, which is in `source`.
+    pub fn with_source(&self, source: Option<Encoding>) -> Self {
+        Self { source, syntax: self.syntax.clone() }
+    }
+
+    /// For a piece of a hole, which has no syntax.
+    pub fn of_hole(&self) -> Self {
+        Self { source: self.source, syntax: Arc::new(lines::Lines) }
     }
 }

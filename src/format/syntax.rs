@@ -28,6 +28,17 @@ pub trait Syntax: Send + Sync {
         0
     }
 
+    /// The byte between cells, if that can also be the second byte of a character.
+    fn ambiguous_delimiter(&self) -> Option<u8> {
+        None
+    }
+
+    /// How many cells a decoded `line` has fewer than the input's rows do.
+    fn missing_cells(&self, line: &str) -> usize {
+        let _ = line;
+        0
+    }
+
     /// Gives `visit` each span of a decoded `record`, from left to right. The record comes without its line end.
     fn split(&self, record: &str, split: &mut Split, visit: &mut Visit) -> ControlFlow<()>;
 

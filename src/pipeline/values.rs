@@ -1,13 +1,16 @@
 //! Processing values that are in memory already: strings, or the cells of a column.
 
 use super::Pipeline;
-use crate::fast::Tables;
-use crate::record::{ASCII_READING, BLOCK, Record, Refusal, Refused, Steps, ValueInput, detect_values};
+use crate::fast::{Kernels, Tables};
+use crate::record::{
+    ASCII_READING, BLOCK, BlockText, Record, Refusal, Refused, Steps, ValueInput, detect_values, known_encoding,
+};
 use crate::report::{Error, InputReport, Tally};
 use hanpipe_charset::{Encoding, Evidence, Family, Reading, utf16_32};
 use hanpipe_stage::Context;
 use std::borrow::Cow;
 use std::cell::Cell;
+use std::ops::Range;
 
 thread_local! {
     /// Lent to one call at a time, so that a single value needs no allocation but its result.
@@ -29,7 +32,7 @@ impl Pipeline {
     #[inline]
     pub fn process_with<T>(&self, text: &str, take: impl FnOnce(&str) -> T) -> Result<T, Error> {
         let mut record = SCRATCH.take().unwrap_or_default();
-        let result = Tables::new(&self.kernels, false)
+        let result = Tables::new(&self.kernels, false, None)
             .process_text(&mut record, text)
             .map(|(result, _)| take(result))
             .map_err(|refusal| error(refusal, 0));
@@ -47,7 +50,8 @@ impl Pipeline {
         processed
     }
 
-    /// [`process`](Self::process) for each of `texts`. The first error has the position of its value as its line.
+    /// [`process`](Self::process) for each of `texts`, which are evidence of each other's mojibake. The first error has
+    /// the position of its value as its line.
     ///
     /// ```
     /// let pipeline = hanpipe::Pipeline::preset("search-index")?;
@@ -55,17 +59,33 @@ impl Pipeline {
     /// # Ok::<(), hanpipe::Error>(())
     /// ```
     pub fn process_batch<'a>(&self, texts: impl IntoIterator<Item = &'a str>) -> Result<Vec<Cow<'a, str>>, Error> {
-        let mut processor = self.processor();
-        let process = |text: &'a str| {
-            processor.text(text).map(|result| if result == text { text.into() } else { result.to_owned().into() })
-        };
-        texts.into_iter().map(process).collect()
+        let mut texts = texts.into_iter().peekable();
+        let mut record = Record::default();
+        let mut results = Vec::new();
+        let mut batch = Vec::new();
+        while texts.peek().is_some() {
+            batch.clear();
+            let mut len = 0;
+            while let Some(text) = texts.next_if(|_| len < BLOCK) {
+                batch.push(text);
+                len += text.len() + 1;
+            }
+            let join = || batch.join("\n");
+            let block = BlockText::new(&self.kernels.plan, &join);
+            let steps = Tables::new(&self.kernels, false, Some(&block));
+            for &text in &batch {
+                let result = steps.process_text(&mut record, text);
+                let (result, _) = result.map_err(|refusal| error(refusal, results.len() as u64))?;
+                results.push(if result == text { text.into() } else { result.to_owned().into() });
+            }
+        }
+        Ok(results)
     }
 
     /// For many values in a row, with their counts, and with each as evidence for the encoding of the others.
     pub fn processor(&self) -> Processor<'_> {
         Processor {
-            steps: Tables::new(&self.kernels, false),
+            kernels: &self.kernels,
             record: Record::default(),
             tally: Tally::default(),
             evidence: Evidence::default(),
@@ -90,7 +110,7 @@ fn error(refusal: Refusal, values_before: u64) -> Error {
 /// # Ok::<(), hanpipe::Error>(())
 /// ```
 pub struct Processor<'p> {
-    steps: Tables<'p>,
+    kernels: &'p Kernels,
     record: Record,
     tally: Tally,
     evidence: Evidence,
@@ -111,7 +131,7 @@ impl Processor<'_> {
     /// As [`Pipeline::process`].
     #[inline]
     pub fn text<'a>(&'a mut self, text: &'a str) -> Result<&'a str, Error> {
-        counted(&mut self.tally, self.steps.process_text(&mut self.record, text))
+        counted(&mut self.tally, Tables::new(self.kernels, false, None).process_text(&mut self.record, text))
     }
 
     /// Decodes each of `values` and runs it through the text stages. `each` gets the results in order.
@@ -120,8 +140,7 @@ impl Processor<'_> {
         values: impl IntoIterator<Item = &'v [u8]>,
         mut each: impl FnMut(Result<&str, Error>),
     ) {
-        let steps = self.steps;
-        let plan = steps.plan();
+        let plan = &*self.kernels.plan;
         let mut values = values.into_iter().peekable();
         let mut block = Vec::new();
         let mut ranges = Vec::new();
@@ -130,11 +149,7 @@ impl Processor<'_> {
             ranges.clear();
             while let Some(value) = values.next_if(|_| block.len() < BLOCK && ranges.len() < BLOCK) {
                 let start = block.len();
-                let known = plan
-                    .decode
-                    .from
-                    .map(|from| utf16_32::with_byte_order(from.superset(), value))
-                    .or_else(|| utf16_32::recognise(value));
+                let known = known_encoding(plan, value);
                 match known {
                     Some(form) if form.family() == Family::Wide => {
                         _ = utf16_32::transcode(form, value, true, &mut block)
@@ -145,18 +160,25 @@ impl Processor<'_> {
             }
             let unknown = ranges.iter().filter(|value| value.1.is_none()).map(|value| value.0.clone());
             let mut guesses = detect_values(plan, &block, unknown, &mut self.evidence).into_iter().peekable();
-            for (range, known) in &ranges {
-                let guessed = guesses
-                    .next_if(|guess| guess.line == *range)
-                    .map(|guess| guess.reading)
-                    .or(known.map(Reading::Whole));
+            let reading = |(range, known): &(Range<usize>, Option<Encoding>)| {
+                guesses.next_if(|guess| guess.line == *range).map(|guess| guess.reading).or(known.map(Reading::Whole))
+            };
+            let readings: Vec<Option<Reading>> = ranges.iter().map(reading).collect();
+            let decode = || {
+                let mut text = String::new();
+                for ((range, _), reading) in ranges.iter().zip(&readings) {
+                    reading.as_ref().unwrap_or(&ASCII_READING).decode(&block[range.clone()], &mut text, &mut |_, _| ());
+                    text.push('\n');
+                }
+                text
+            };
+            let text = BlockText::new(plan, &decode);
+            let steps = Tables::new(self.kernels, false, Some(&text));
+            for ((range, _), reading) in ranges.iter().zip(&readings) {
                 let position = self.tally.lines + 1;
-                self.tally.add_lines(guessed.as_ref().map_or(Encoding::ASCII, Reading::encoding), 1, || position);
-                let value = ValueInput::Bytes {
-                    bytes: &block,
-                    range: range.clone(),
-                    reading: &guessed.unwrap_or(ASCII_READING),
-                };
+                self.tally.add_lines(reading.as_ref().map_or(Encoding::ASCII, Reading::encoding), 1, || position);
+                let reading = reading.as_ref().unwrap_or(&ASCII_READING);
+                let value = ValueInput::Bytes { bytes: &block, range: range.clone(), reading };
                 each(counted(&mut self.tally, self.record.process_value(&steps, value)));
             }
         }
@@ -168,7 +190,7 @@ impl Processor<'_> {
         values: impl IntoIterator<Item = &'v [u8]>,
         mut each: impl FnMut(Result<&[u8], Error>),
     ) {
-        let steps = self.steps;
+        let steps = Tables::new(self.kernels, false, None);
         let mut encoded = Vec::new();
         let mut finished = Vec::new();
         self.decode(values, |text| {

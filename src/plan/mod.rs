@@ -6,7 +6,7 @@ pub use input::{Field, Format, InputSettings};
 
 use hanpipe_builtin::{decode::Decode, encode::Encode};
 use hanpipe_charset::Detector;
-use hanpipe_stage::{Context, Hint, Outcome, Reject, Stage, catch_panic};
+use hanpipe_stage::{Context, Hint, Outcome, Reject, Stage, Surroundings, catch_panic};
 
 /// Each record has a bit for each stage that changed it.
 pub const MAX_STAGES: usize = u64::BITS as usize;
@@ -41,11 +41,27 @@ impl NamedStage {
     /// [`Stage::apply`] for any text and `out`, where `Changed` means that the result differs, and a panic is a failure.
     #[inline]
     pub fn apply(&self, text: &str, out: &mut String, cx: &mut Context) -> Result<Outcome, Reject> {
+        self.apply_in(None, text, out, cx)
+    }
+
+    /// The same, with any records that are around the text.
+    #[inline]
+    pub fn apply_in(
+        &self,
+        around: Option<&Surroundings>,
+        text: &str,
+        out: &mut String,
+        cx: &mut Context,
+    ) -> Result<Outcome, Reject> {
         if text.is_empty() {
             return Ok(Outcome::Unchanged);
         }
         out.clear();
-        let outcome = catch_panic(|| self.stage.apply(text, out, cx)).map_err(Reject::Fail)??;
+        let apply = || match around {
+            Some(around) => self.stage.apply_in(around, text, out, cx),
+            None => self.stage.apply(text, out, cx),
+        };
+        let outcome = catch_panic(apply).map_err(Reject::Fail)??;
         Ok(if outcome == Outcome::Changed && out == text { Outcome::Unchanged } else { outcome })
     }
 

@@ -1,6 +1,7 @@
 //! Seeded property tests, over random bytes and random chains of stages. `PROPTEST_CASES` makes them longer.
 
 mod codes;
+mod detection;
 mod paths;
 mod promises;
 mod random;

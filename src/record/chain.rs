@@ -17,12 +17,6 @@ impl Refusal {
     }
 }
 
-/// The one place where a stage is called on the text of an input.
-#[inline]
-pub fn call_stage(stage: &NamedStage, text: &str, out: &mut String, cx: &mut Context) -> Result<Outcome, Reject> {
-    stage.apply(text, out, cx)
-}
-
 /// What the stages have done to the record in hand.
 #[derive(Default)]
 pub struct Chain {

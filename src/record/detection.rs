@@ -2,12 +2,20 @@
 
 use crate::plan::Plan;
 use crate::report::Tally;
-use hanpipe_charset::{Encoding, Evidence, Guess, Reading};
+use hanpipe_charset::{Encoding, Evidence, Guess, Reading, utf16_32};
 use hanpipe_vector::count_lines;
 use std::ops::Range;
 
 /// The reading of a line that detection found to be plain ASCII, which every candidate reads alike.
 pub const ASCII_READING: Reading = Reading::Whole(Encoding::UTF_8);
+
+/// The encoding of an input or value with this `start`, unless that is to be detected line by line.
+pub fn known_encoding(plan: &Plan, start: &[u8]) -> Option<Encoding> {
+    match plan.decode.from {
+        Some(from) => Some(utf16_32::with_byte_order(from.superset(), start)),
+        None => utf16_32::recognise(start),
+    }
+}
 
 /// Guesses at the lines of a block that are not ASCII. Blocks take turns for as short a time as can be: `earlier` is
 /// asked for the evidence of those before only when it is needed, and `pass_on` gets this one's as soon as it is known.
@@ -25,7 +33,7 @@ pub fn detect_lines(
 pub fn detect_values(
     plan: &Plan,
     bytes: &[u8],
-    values: impl Iterator<Item = Range<usize>>,
+    values: impl Iterator<Item = Range<usize>> + Clone,
     evidence: &mut Evidence,
 ) -> Vec<Guess> {
     plan.detector.survey_values(bytes, values).decide(evidence, |_| ())
@@ -37,14 +45,19 @@ pub fn decode_sample(plan: &Plan, source: Option<Encoding>, sample: &[u8]) -> St
         Some(_) => Vec::new(),
         None => detect_lines(plan, sample, Evidence::default, |_| ()),
     };
-    let mut readings = Readings::new(source, &guesses);
+    decode_lines(source, &guesses, sample).replace('\u{feff}', "")
+}
+
+/// The text of a block, with U+FFFD for what does not decode.
+pub fn decode_lines(source: Option<Encoding>, guesses: &[Guess], block: &[u8]) -> String {
+    let mut readings = Readings::new(source, guesses);
     let mut text = String::new();
     let mut at = 0;
-    for line in sample.split_inclusive(|&byte| byte == b'\n') {
+    for line in block.split_inclusive(|&byte| byte == b'\n') {
         readings.of_line(at).decode(line, &mut text, &mut |_, out| out.push(char::REPLACEMENT_CHARACTER));
         at += line.len();
     }
-    text.replace('\u{feff}', "")
+    text
 }
 
 /// Tells how each line of a block is read. The positions that it is asked about must never go back.

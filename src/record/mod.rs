@@ -3,15 +3,19 @@
 
 mod block;
 mod chain;
+mod cut_cells;
 mod detection;
 mod edits;
 mod pieces;
 mod rewrite;
 mod steps;
+mod surroundings;
 
 pub use block::{BLOCK, Block, Counting, Pass, Processed, Refused};
-pub use chain::{Chain, Refusal, call_stage};
-pub use detection::{ASCII_READING, decode_sample, detect_lines, detect_values};
+pub use chain::{Chain, Refusal};
+pub use cut_cells::part_cut_cells;
+pub use detection::{ASCII_READING, decode_lines, decode_sample, detect_lines, detect_values, known_encoding};
 pub use pieces::PIECE;
 pub use rewrite::{KEPT_CAPACITY, Record, ValueInput};
 pub use steps::{Reference, Steps};
+pub use surroundings::{BlockText, call_stage};

@@ -1,6 +1,7 @@
 //! The three steps that a record's text goes through.
 
-use super::chain::{Chain, Refusal, call_stage};
+use super::chain::{Chain, Refusal};
+use super::surroundings::call_stage;
 use crate::plan::Plan;
 use hanpipe_charset::Reading;
 use hanpipe_stage::{Context, Outcome, Reject};
@@ -29,7 +30,7 @@ pub trait Steps {
     fn encode(&self, text: &str, out: &mut Vec<u8>, cx: &mut Context) -> Result<(), Reject>;
 }
 
-/// Calls the plan's own stages, and nothing else.
+/// Calls the plan's own stages, and nothing else, on a record with no others around it.
 #[derive(Clone, Copy)]
 pub struct Reference<'a>(pub &'a Plan);
 
@@ -50,7 +51,7 @@ impl Steps for Reference<'_> {
     }
 
     fn run_stages(&self, text: &str, span: Range<usize>, chain: &mut Chain) -> Result<Outcome, Refusal> {
-        chain.run(self.0, &text[span], |index, text, out, cx| call_stage(&self.0.stages[index], text, out, cx))
+        chain.run(self.0, &text[span], |index, text, out, cx| call_stage(self.0, index, None, text, out, cx))
     }
 
     fn encode(&self, text: &str, out: &mut Vec<u8>, cx: &mut Context) -> Result<(), Reject> {

@@ -59,6 +59,8 @@ pub struct InputReport {
     pub encodings: Encodings,
     /// The records that each text stage changed, if the job asked for that.
     pub changes: Option<Vec<Changes>>,
+    /// The records in which `repair` undid each kind of mojibake.
+    pub repairs: Vec<Repairs>,
     /// Records with any of the things below, but for entities.
     pub damaged_records: Count,
     /// Bytes that did not decode, and were escaped, replaced or dropped.
@@ -102,6 +104,18 @@ pub struct Count {
     pub count: u64,
     /// Up to five line numbers, from 1. For an encoding, just the first.
     pub first_lines: Vec<u64>,
+}
+
+/// One kind of mojibake.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Repairs {
+    /// The encoding that the text was in.
+    pub written: &'static str,
+    /// The encoding that it had been read as.
+    pub read_as: &'static str,
+    /// The records that had it.
+    pub records: Count,
 }
 
 /// The work of one stage.

@@ -1,8 +1,10 @@
 //! Counting while a run is under way.
 
-use super::{Changes, Count, Encodings, InputReport};
+use super::{Changes, Count, Encodings, InputReport, Repairs};
 use hanpipe_charset::Encoding;
+use hanpipe_charset::mojibake::Mistake;
 use hanpipe_stage::{Context, Event};
+use std::collections::BTreeMap;
 
 /// How many line numbers are kept for each kind of event, and for each encoding.
 const EVENT_LINES: usize = 5;
@@ -38,6 +40,8 @@ pub struct Tally {
     changes: Vec<u64>,
     encodings: Vec<(Encoding, Count)>,
     events: [Count; Event::ALL.len()],
+    /// By the number of the kind of mojibake.
+    repairs: BTreeMap<u16, Count>,
 }
 
 impl Tally {
@@ -57,6 +61,14 @@ impl Tally {
         if count > 0 {
             self.of_encoding(encoding).add(count, ENCODING_LINES, first_line);
         }
+    }
+
+    /// For a piece of a line, which is counted where it ends.
+    pub fn forget_lines(&mut self) {
+        self.lines = 0;
+        self.records = 0;
+        self.encodings.clear();
+        self.changes.fill(0);
     }
 
     /// `changed` has a bit for each stage that changed one record.
@@ -82,6 +94,9 @@ impl Tally {
         for event in Event::ALL {
             self.add_event(event, cx.counted(event), &mut line);
         }
+        for kind in cx.repairs() {
+            self.repairs.entry(kind).or_default().add(1, EVENT_LINES, &mut line);
+        }
         let is_damaged = Event::ALL.iter().any(|&event| event != Event::Entity && cx.counted(event) > 0);
         self.damaged.add(is_damaged.into(), EVENT_LINES, line);
     }
@@ -98,6 +113,9 @@ impl Tally {
         }
         for (sum, count) in self.events.iter_mut().zip(&next.events) {
             sum.append(count, EVENT_LINES, lines_before);
+        }
+        for (kind, count) in &next.repairs {
+            self.repairs.entry(*kind).or_default().append(count, EVENT_LINES, lines_before);
         }
         self.damaged.append(&next.damaged, EVENT_LINES, lines_before);
         self.lines += next.lines;
@@ -116,6 +134,10 @@ impl Tally {
     pub fn to_report(&self, name: String) -> InputReport {
         let count = |event: Event| self.events[event as usize].clone();
         let encodings = self.encodings.iter().map(|(encoding, count)| (encoding.name(), count.clone()));
+        let repairs = self.repairs.iter().map(|(&kind, records)| {
+            let Mistake { written, read } = Mistake::from_number(kind);
+            Repairs { written: written.name(), read_as: read.name(), records: records.clone() }
+        });
         InputReport {
             name,
             skipped: None,
@@ -123,6 +145,7 @@ impl Tally {
             records: self.records,
             encodings: Encodings::new(encodings.collect()),
             changes: None,
+            repairs: repairs.collect(),
             damaged_records: self.damaged.clone(),
             invalid_bytes: count(Event::InvalidByte),
             unmappable_characters: count(Event::Unmappable),

@@ -1,24 +1,11 @@
-//! Compiles the conversion tables into lexicons, and works out `repair`'s tables, so that a pipeline starts at once.
+//! Compiles the conversion tables into lexicons, so that a pipeline starts at once.
 #![allow(dead_code)]
 
 #[path = "src/phrases/lexicon.rs"]
 mod lexicon;
-#[path = "src/repair/mistakes.rs"]
-mod mistakes;
-#[path = "src/repair/traits.rs"]
-mod traits;
-#[path = "src/repair/unread.rs"]
-mod unread;
-
-/// Nothing is baked yet.
-mod baked {
-    pub fn unreader(_: hanpipe_charset::Encoding) -> Option<&'static [u8]> {
-        None
-    }
-}
 
 use lexicon::{Lexicon, NOT_A_CHAR};
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::fmt::Write;
 use std::{env, fs, io, path::PathBuf};
 
@@ -77,21 +64,6 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         writeln!(source, "embedded_lexicon!({name});")?;
     }
     fs::write(folder.join("scripts.bin"), scripts()?)?;
-    let (mut kinds, mut numbers) = (Vec::new(), HashMap::new());
-    let numbered = (0..0x10000).flat_map(|code| {
-        let traits = char::from_u32(code).map(traits::Traits::look_up).unwrap_or_default().swapped_if_big_endian();
-        let traits: [u8; 8] = bytemuck::cast(traits);
-        let number = numbers.entry(traits).or_insert_with(|| {
-            kinds.push(traits);
-            (kinds.len() - 1) as u16
-        });
-        number.to_le_bytes()
-    });
-    fs::write(folder.join("trait_numbers.bin"), numbered.collect::<Vec<_>>())?;
-    fs::write(folder.join("traits.bin"), kinds.as_flattened())?;
-    for read in mistakes::MISTAKES.iter().filter(|mistake| mistake.reads_pairs()).map(|mistake| mistake.read) {
-        fs::write(folder.join(format!("{read}.unread")), unread::Unreader::of(read).to_bytes())?;
-    }
     Ok(fs::write(folder.join("tables.rs"), source)?)
 }
 

@@ -1,18 +1,21 @@
-//! Fills the two-byte code tables from encoding_rs, and scores every byte pair for the detector's first look.
+//! Fills the two-byte code tables from encoding_rs, and scores every byte pair for the detector's prefilter.
 #![allow(dead_code)]
 
+#[path = "src/candidates.rs"]
+mod candidates;
 #[path = "src/catalog.rs"]
 mod catalog;
 #[path = "src/model.rs"]
 mod model;
 
-use catalog::{CATALOG, DOUBLE_BYTE, Entry, Family, GB_LANES, LANES, LONG_CODE, Languages, NO_CODE, USUAL_PAIR_COST};
-use model::{Kind, Scorer};
+use candidates::{CANDIDATES, LANES};
+use catalog::{CATALOG, DOUBLE_BYTE, Entry, Family};
+use model::{BIT, Cost, Languages};
 
-/// What a pair costs in an encoding that does not have it.
-const INVALID: f32 = 28.0;
-/// It has the first row, which fills up a group of pairs, and so must cost the usual in every lane. Text hardly has it.
-const NEUTRAL_PAIR: [u8; 2] = [0x80, 0];
+/// What a pair costs in an encoding that does not have it, and the most that any does.
+const INVALID_PAIR: Cost = 28 * BIT;
+/// What bytes cost that only start or end a code.
+const PART_OF_A_CODE: Cost = 10 * BIT;
 
 fn main() -> std::io::Result<()> {
     let pairs = || (0x8000..=u16::MAX).map(u16::to_be_bytes);
@@ -20,15 +23,16 @@ fn main() -> std::io::Result<()> {
         DOUBLE_BYTE.iter().flat_map(|codec| pairs().flat_map(|pair| code(codec, pair).to_le_bytes())).collect();
     let short_codes: Vec<u8> =
         DOUBLE_BYTE.iter().flat_map(|codec| (0..=u16::MAX).flat_map(|ch| short_code(codec, ch))).collect();
-    let lanes: Vec<u8> = pairs().flat_map(lane_costs).chain([0; LANES]).collect();
-    let pair_costs: Vec<u8> =
-        DOUBLE_BYTE.iter().flat_map(|codec| pairs().map(|pair| outline_cost(codec, pair))).collect();
+    let entries: Vec<&Entry> =
+        CANDIDATES.iter().flat_map(|candidate| CATALOG.iter().find(|entry| entry.name == candidate.name)).collect();
+    let pair_costs: Vec<u8> = pairs().flat_map(|pair| pair_costs(pair, &entries)).collect();
     let folder = std::path::PathBuf::from(std::env::var_os("OUT_DIR").unwrap_or_default());
     println!("cargo::rerun-if-changed=build.rs");
     std::fs::write(folder.join("codes.bin"), codes)?;
     std::fs::write(folder.join("short_codes.bin"), short_codes)?;
-    std::fs::write(folder.join("pair_costs.bin"), pair_costs)?;
-    std::fs::write(folder.join("lanes.bin"), lanes)
+    let oddness: Vec<u8> = (0..=0xFFFF).map(|code| oddness(char::from_u32(code).unwrap_or_default()) as u8).collect();
+    std::fs::write(folder.join("oddness.bin"), oddness)?;
+    std::fs::write(folder.join("pair_costs.bin"), pair_costs)
 }
 
 fn decode(codec: &'static encoding_rs::Encoding, bytes: &[u8]) -> Option<Vec<char>> {
@@ -55,77 +59,48 @@ fn short_code(codec: &'static encoding_rs::Encoding, ch: u16) -> [u8; 2] {
     }
 }
 
-/// Quarter bits, if the pair is one code.
-fn outline_cost(codec: &'static encoding_rs::Encoding, pair: [u8; 2]) -> u8 {
-    let Some(entry) = CATALOG.iter().find(|entry| entry.codec == codec) else { return NO_CODE };
-    match (decode(codec, &pair).filter(|_| decode(codec, &pair[..1]).is_none()), entry.family, pair) {
-        (Some(text), ..) => ((text_cost(&text, own_languages(entry)) * 4.0) as u8).min(NO_CODE - 1),
-        (_, Family::Gb, [_, b'0'..=b'9']) | (_, Family::EucJp, [0x8F, _]) => LONG_CODE,
-        _ => NO_CODE,
+/// The prefilter's row for a pair. UTF-8 has no pairs, and so its lane is empty. So is the first row, which stands for
+/// a repeat.
+fn pair_costs(pair: [u8; 2], entries: &[&Entry]) -> [u8; LANES] {
+    let mut row = [0; LANES];
+    if pair == [0x80, 0] {
+        return row;
     }
+    for lane in 1..CANDIDATES.len() {
+        row[lane] = pair_cost(entries[lane], &CANDIDATES[lane].languages, pair).clamp(0, INVALID_PAIR) as u8;
+    }
+    row
 }
 
-/// A line pays for a foreign language once, so each of its pairs pays only a little.
-fn own_languages(entry: &Entry) -> Languages {
-    entry.languages.map(|bits| if bits == 0.0 { 0.0 } else { 2.0 })
-}
-
-/// Signed quarter bits beyond the usual in each lane. Encodings that share a lane give it the least of their costs.
-fn lane_costs(pair: [u8; 2]) -> [u8; LANES] {
-    let mut lanes = [u8::MAX; LANES];
-    for entry in &CATALOG {
-        let Some((first_lane, _)) = entry.detected else { continue };
-        let own = [own_languages(entry)];
-        let languages = if entry.family == Family::Gb { &GB_LANES[..] } else { &own };
-        for (lane, &languages) in lanes[first_lane..].iter_mut().zip(languages) {
-            *lane = (*lane).min((pair_cost(entry, languages, pair) * 4.0) as u8);
+fn pair_cost(entry: &Entry, languages: &Languages, pair @ [lead, trail]: [u8; 2]) -> Cost {
+    let text: Vec<char> = entry.text(&pair).chars().collect();
+    let is_valid = !text.contains(&char::REPLACEMENT_CHARACTER);
+    let first_cost = languages.unigram_cost(text[..1].iter().copied());
+    match entry.family {
+        _ if is_valid => {
+            let mut scorer = languages.scorer(text.iter().copied());
+            let prior = scorer.cost();
+            // The real neighbour is unknown, so a like one stands in for it.
+            scorer.skip(if entry.family == Family::SingleByte && trail.is_ascii() { 'e' } else { text[0] });
+            scorer.skip(text[0]);
+            text[1..].iter().for_each(|&ch| scorer.push(ch));
+            first_cost + scorer.cost() - prior
         }
-    }
-    lanes.map(
-        |cost| if pair == NEUTRAL_PAIR { 0 } else { (i16::from(cost) - i16::from(USUAL_PAIR_COST)).min(127) as u8 },
-    )
-}
-
-fn pair_cost(entry: &Entry, languages: Languages, pair @ [lead, trail]: [u8; 2]) -> f32 {
-    if let Some(text) = decode(entry.codec, &pair) {
-        return text_cost(&text, languages);
-    }
-    match (entry.family, decode(entry.codec, &[lead])) {
-        // Half of a four-byte code.
-        (Family::Gb, _) if trail.is_ascii_digit() => 11.0,
-        (Family::EucJp, _) if lead == 0x8F => 20.0,
-        // A half-width kana, then the first byte of a kanji.
-        (Family::ShiftJis, Some(kana)) => text_cost(&kana, languages) + 8.0,
-        _ => INVALID,
+        Family::Gb if trail.is_ascii_digit() => PART_OF_A_CODE,
+        Family::EucJp if lead == 0x8F => 2 * PART_OF_A_CODE,
+        // A half-width kana, and then the first byte of a kanji.
+        Family::ShiftJis if text[0] != char::REPLACEMENT_CHARACTER => first_cost + PART_OF_A_CODE,
+        _ => INVALID_PAIR,
     }
 }
 
-/// The cost after the likeliest kind of neighbour, since the first look does not know the real one.
-fn text_cost(text: &[char], languages: Languages) -> f32 {
-    let like_it = match Kind::of(text[0]) {
-        Kind::LatinLower | Kind::Closer | Kind::Joiner | Kind::Mark => 'q',
-        Kind::LatinUpper => 'Q',
-        Kind::CyrillicLower => 'ѣ',
-        Kind::CyrillicUpper => 'Ѣ',
-        Kind::GreekLower => 'ϟ',
-        Kind::GreekUpper => 'Ϟ',
-        Kind::Hebrew => 'װ',
-        Kind::Arabic => 'ڰ',
-        Kind::Thai => 'ฦ',
-        Kind::Katakana => 'ヸ',
-        Kind::HalfKana => 'ｦ',
-        Kind::WideAlnum => 'Ｑ',
-        Kind::Box => '╳',
-        Kind::Hangul => '힣',
-        _ => '龘',
+/// For the prefilter of mojibake: what `ch` costs beyond a character of fluent CJK text, by its frequency alone.
+fn oddness(ch: char) -> i8 {
+    let fluent = match ch {
+        // These mark destroyed text, which must be seen wherever it is.
+        '锟' | char::REPLACEMENT_CHARACTER => return i8::MAX,
+        'ぁ'..='ヿ' | '｡'..='ﾟ' => 7 * BIT,
+        _ => 11 * BIT,
     };
-    let cost_after = |neighbour| {
-        let mut scorer = Scorer::expecting(languages);
-        scorer.push(text[0]);
-        let script_paid = scorer.cost();
-        scorer.skip_to(neighbour);
-        text.iter().for_each(|&ch| scorer.push(ch));
-        scorer.cost() - script_paid
-    };
-    cost_after(like_it).min(cost_after(' ') + 1.0)
+    (model::cjk_unigram(ch) - fluent).min(i8::MAX.into()) as i8
 }

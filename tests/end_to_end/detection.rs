@@ -108,3 +108,98 @@ fn nul_padding_is_not_utf16_and_cesu8_pairs_are_joined() {
     assert_eq!(convert(encoded("gbk", &padded)), padded);
     assert_eq!(convert(b"ok \xed\xa0\xbd\xed\xb8\x80\n"), "ok 😀\n");
 }
+
+#[test]
+fn valid_utf8_is_believed() {
+    for line in ["total ¥37\n", "took 5 μs\n", "10Ω\n", "/ʃɪp/\n"] {
+        for count in [1, 100_000] {
+            let text = line.repeat(count);
+            assert!(convert(&text) == text, "{line}");
+        }
+    }
+    // A BOM holds beyond the first block, even for text that nobody would write.
+    let text = "plain line\n".repeat(50_000) + "tag=ͼƬ\n";
+    assert!(convert(format!("\u{feff}{text}")) == text);
+    assert_eq!(convert("tag=ͼƬ\n"), "tag=图片\n");
+}
+
+#[test]
+fn repeats_do_not_outweigh_the_other_lines() {
+    let text = "total ¥37\n".repeat(30_000);
+    let input = [encoded("gbk", "用户登录成功，订单已经提交\n"), text.clone().into()].concat();
+    assert!(convert([sentences("zh-Hans")[0].as_bytes(), b"\n", &input].concat()).ends_with(&text));
+}
+
+#[test]
+fn single_byte_pages_are_told_apart() {
+    for (label, text) in [
+        ("windows-1252", "No se puede enviar la señal\nEl tamaño no es válido\n"),
+        ("windows-1252", "1,probe,25°C,ok\n"),
+        ("windows-1252", "order 7 total £505\n"),
+        ("windows-1250", "Nie można wysłać sygnału\n"),
+        ("iso-8859-7", "Άγνωστο σφάλμα\nΤο αρχείο δεν υπάρχει\n"),
+        ("cp437", "╔══════╗\r\n║ Disk ║\r\n╚══════╝\r\n"),
+        ("cp850", "Größe der Einträge wird geprüft.\r\n"),
+        ("macintosh", "Renée,Montréal\rJürgen,Köln\r"),
+    ] {
+        let mut bytes = Vec::new();
+        label.parse::<hanpipe::Encoding>().unwrap().encode_held(text, &mut bytes);
+        assert_eq!(convert(bytes), text, "{label}");
+    }
+}
+
+#[test]
+fn junk_at_the_start_spoils_no_line_after_it() {
+    let junk: Vec<u8> =
+        (1..=1024_u32).map(|number| (number.wrapping_mul(number).wrapping_mul(2_654_435_761) >> 19) as u8).collect();
+    let text = sentences("zh-Hans").join("\n");
+    assert!(convert([junk, b"\n".into(), encoded("gbk", &text)].concat()).ends_with(&text));
+}
+
+#[test]
+fn utf16_may_start_and_end_anywhere() {
+    for (lines_before, wide_lines) in [(1, 1), (9000, 3), (3, 9000), (9000, 20_000)] {
+        for form in ["utf-16le", "utf-16be"] {
+            let narrow = "09:00 部署开始 step one\r\n".repeat(lines_before);
+            let wide = "09:02 上传完成\r\n".repeat(wide_lines);
+            let stretches = [encoded("gbk", &narrow), encoded(form, &wide)].concat();
+            let sandbox = Sandbox::new();
+            sandbox.write("in", [&stretches[..], &stretches, b"done\n"].concat());
+            let expected = format!("{narrow}{wide}{narrow}{wide}done\n");
+            assert!(sandbox.run("hanpipe convert in").text() == expected, "{form} {lines_before} {wide_lines}");
+            let report: serde_json::Value =
+                serde_json::from_str(&sandbox.run("hanpipe detect --json in").text()).unwrap();
+            assert_eq!(report["inputs"][0]["encodings"][form]["lines"], 2 * wide_lines);
+        }
+    }
+}
+
+#[test]
+fn a_character_that_is_split_over_lines_is_damage() {
+    let input = ["P status: 已完".as_bytes(), b"\xe6\nF \x88\x90\n"].concat();
+    assert_eq!(convert(input), "P status: 已完\\xe6\nF \\x88\\x90\n");
+}
+
+#[test]
+fn a_half_character_does_not_swallow_a_delimiter() {
+    let input =
+        [encoded("gbk", "1|西湖区|31\n2|南京市玄武"), vec![0xC7], encoded("gbk", "|21\n3|姑苏区|億\n")].concat();
+    for from in ["", "-f gbk"] {
+        let output = Sandbox::new().write("in.csv", &input).run(&format!("hanpipe convert {from} in.csv")).text();
+        assert_eq!(output, "1|西湖区|31\n2|南京市玄武\\xc7|21\n3|姑苏区|億\n");
+    }
+    // A row may also just be short.
+    let text = "1|台北|31\n2|明天開會討論\n3|台南|70\n";
+    assert_eq!(Sandbox::new().write("in.csv", encoded("big5", text)).run("hanpipe convert in.csv").text(), text);
+}
+
+#[test]
+fn a_hole_is_not_a_record_past_the_limit() {
+    let hole = "\0".repeat(3_000_000);
+    let text = format!("{hole}日志轮转以后的第一行\nnext\n{hole}最后一行\n");
+    let sandbox = Sandbox::new();
+    sandbox.write("in", encoded("gbk", &text)).write("p.toml", "input.max_record = 600000");
+    assert!(sandbox.run("hanpipe run p.toml in --report report.json").text() == text);
+    let report: serde_json::Value = serde_json::from_str(&sandbox.run("cat report.json").text()).unwrap();
+    assert_eq!(report["inputs"][0]["records"], 3);
+}

@@ -9,6 +9,7 @@ mod files;
 mod layers;
 mod limits;
 mod manual;
+mod mojibake;
 mod plugins;
 mod records;
 mod sandbox;

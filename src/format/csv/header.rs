@@ -17,6 +17,9 @@ pub fn infer_table(plan: &Plan, has_quoting: bool, sample: &str) -> Result<Table
         .map(|delimiter| Table::new(plan, delimiter, has_quoting))
         .collect();
     tables.sort_by_cached_key(|table| Reverse(agreement(table, sample)));
+    for table in &mut tables {
+        (_, table.width) = agreement(table, sample);
+    }
     let fields = &plan.input.fields;
     if fields.is_empty() {
         return Ok(tables.swap_remove(0));

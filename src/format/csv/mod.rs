@@ -21,6 +21,8 @@ pub struct Table {
     cells: Cells,
     /// The columns that stages see, from 0, unless they see all.
     columns: Option<Vec<usize>>,
+    /// The number of cells that most of the first rows have.
+    width: usize,
     /// The header and the rows above it.
     header_rows: usize,
     /// Whether the input may be ISO-2022-JP.
@@ -44,6 +46,7 @@ impl Table {
         Self {
             cells: Cells { delimiter, has_quoting },
             columns: None,
+            width: 0,
             header_rows: 0,
             may_shift: false,
             has_stages: !plan.stages.is_empty(),
@@ -124,6 +127,14 @@ impl Syntax for Table {
 
     fn header_rows(&self) -> usize {
         self.header_rows
+    }
+
+    fn ambiguous_delimiter(&self) -> Option<u8> {
+        (self.cells.delimiter >= b'@').then_some(self.cells.delimiter)
+    }
+
+    fn missing_cells(&self, line: &str) -> usize {
+        self.rows(line).next().map_or(0, |row| self.width.saturating_sub(row.len()))
     }
 
     fn split(&self, record: &str, split: &mut Split, visit: &mut Visit) -> ControlFlow<()> {

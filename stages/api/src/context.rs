@@ -34,6 +34,8 @@ impl Event {
 pub struct Context {
     counts: [u64; Event::ALL.len()],
     has_raw_bytes: bool,
+    /// The numbers of the first few kinds of mojibake that were undone, and then zeros.
+    repairs: [u16; 3],
 }
 
 impl Context {
@@ -52,7 +54,21 @@ impl Context {
     /// Whether anything has been counted.
     #[inline]
     pub fn has_events(&self) -> bool {
-        self.counts.iter().any(|&count| count != 0)
+        self.counts.iter().any(|&count| count != 0) || self.repairs[0] != 0
+    }
+
+    /// Takes note that a kind of mojibake was undone. Its number is not zero.
+    #[doc(hidden)]
+    pub fn note_repair(&mut self, kind: u16) {
+        if let Some(slot) = self.repairs.iter_mut().find(|slot| **slot == 0 || **slot == kind) {
+            *slot = kind;
+        }
+    }
+
+    /// The kinds of mojibake that were undone.
+    #[doc(hidden)]
+    pub fn repairs(&self) -> impl Iterator<Item = u16> {
+        self.repairs.into_iter().take_while(|&kind| kind != 0)
     }
 
     /// Whether the record holds a byte that did not decode.

@@ -25,10 +25,12 @@ pub mod abi;
 mod context;
 mod editor;
 mod setup;
+mod surroundings;
 
 pub use context::{Context, Event};
 pub use editor::Editor;
 pub use setup::{Build, Setup};
+pub use surroundings::Surroundings;
 
 /// One step from text to text.
 ///
@@ -36,6 +38,12 @@ pub use setup::{Build, Setup};
 pub trait Stage: Send + Sync {
     /// Processes one line, field or JSON string. `text` is never empty, and `out` starts empty.
     fn apply(&self, text: &str, out: &mut String, cx: &mut Context) -> Result<Outcome, Reject>;
+
+    /// [`apply`](Self::apply), for a built-in stage that takes the records around as evidence.
+    #[doc(hidden)]
+    fn apply_in(&self, _: &Surroundings, text: &str, out: &mut String, cx: &mut Context) -> Result<Outcome, Reject> {
+        self.apply(text, out, cx)
+    }
 
     /// Says whether `ch` can be processed without its neighbours. A true hint changes only speed.
     ///

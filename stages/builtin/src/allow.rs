@@ -1,7 +1,6 @@
 //! The `allow` stage.
 
 use crate::remove_chars;
-use hanpipe_charset::Kind;
 use hanpipe_stage::{Build, Context, Hint, Outcome, Reject, Setup, Stage};
 use unicode_properties::{GeneralCategory, GeneralCategoryGroup, UnicodeGeneralCategory};
 
@@ -48,15 +47,13 @@ pub enum Otherwise {
 }
 
 fn class(ch: char) -> Option<Class> {
-    match Kind::of(ch) {
-        Kind::Han => Some(Class::Han),
-        Kind::Hiragana | Kind::Katakana => Some(Class::Kana),
-        Kind::Hangul | Kind::Jamo => Some(Class::Hangul),
-        Kind::AsciiLower | Kind::AsciiUpper => Some(Class::Letters),
-        Kind::Digit => Some(Class::Digits),
-        Kind::Edge | Kind::Space | Kind::Punctuation | Kind::WidePunctuation => None,
-        _ if matches!(ch, 'ｦ'..='ﾟ' | '\u{3099}'..='ゟ' | 'ヽ'..='ヿ' | 'ㇰ'..='ㇿ') => Some(Class::Kana),
-        _ if matches!(ch, '\u{1100}'..='\u{11ff}') => Some(Class::Hangul),
+    match ch {
+        '々' | '〇' | '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{323ff}' => {
+            Some(Class::Han)
+        }
+        '・' | '゠' | '〆' | '\u{302a}'..='\u{303c}' => None,
+        'ぁ'..='ヿ' | 'ㇰ'..='ㇿ' | 'ｦ'..='ﾟ' => Some(Class::Kana),
+        '가'..='힣' | 'ㄱ'..='ㆎ' | '\u{1100}'..='\u{11ff}' => Some(Class::Hangul),
         _ if matches!(ch.general_category_group(), GeneralCategoryGroup::Letter | GeneralCategoryGroup::Mark) => {
             Some(Class::Letters)
         }

@@ -6,14 +6,13 @@ use hanpipe_charset::{Detector, Encoding};
 manual! {
 "Picks an encoding for each line.
 
-It goes by how likely the decoded characters are, with the input's other lines as evidence where a
-line is unclear. Where no one encoding reads a line, it picks for each run of non-ASCII bytes.
+It takes an input to have one encoding until a line, or a part of one, proves another.
 UTF-16, UTF-32 and ISO-2022-JP are found whatever the candidates. A pipeline with no `from` detects
 even without this stage.
 
 | Option | Default | Meaning |
 |---|---|---|
-| `candidates` | UTF-8, five CJK encodings, 20 single-byte pages | The encodings to choose from. |
+| `candidates` | UTF-8, five CJK encodings, 23 single-byte pages | The encodings to choose from, up to 32. |
 | `prefer` | none | An encoding that wins close calls. |"
     #[derive(Default)]
     #[serde(default)]

@@ -1,6 +1,6 @@
 //! What the decoding stages share: runs of escaped bytes in a charset to be detected, and what is safe to write.
 
-use hanpipe_charset::{Detector, Encoding, Reading, Scorer};
+use hanpipe_charset::{BIT, Cost, Detector, Encoding, Reading};
 use hanpipe_stage::{Context, Editor};
 use nom::bytes::complete::take;
 use nom::{IResult, Parser};
@@ -83,8 +83,9 @@ struct Run {
 
 /// Room for a run of more bytes than this is given back after use.
 const KEPT_SCRATCH: usize = 1 << 12;
-/// Bits that a legacy reading may cost, in all and for each escaped byte. Beyond that, `50%face` was no escape.
-const PLAUSIBLE: [f32; 2] = [8.0, 9.0];
+/// What a legacy reading may cost, in all and for each escaped byte. Beyond that, `50%face` was no escape.
+const PLAUSIBLE_RUN: Cost = 8 * BIT;
+const PLAUSIBLE_BYTE: Cost = 9 * BIT;
 
 impl<G: Grammar> Decoder<G> {
     pub fn new(grammar: G, candidates: &[Encoding]) -> Self {
@@ -156,7 +157,7 @@ impl<G: Grammar> Decoder<G> {
         let Some(reading) = self.read(run) else {
             return start_of(run.range.end - usize::from(run.bytes[run.range.end - 1].is_ascii()));
         };
-        for (range, code) in reading.codes(&run.bytes[..run.range.end]).skip(run.range.start) {
+        for (range, code) in reading.codes(&run.bytes[..run.range.end]).into_iter().skip(run.range.start) {
             let (Some(code), source) = (code, start_of(range.start)..start_of(range.end)) else { continue };
             if code.ch.is_ascii() && range.end == run.range.end {
                 return source.start;
@@ -183,16 +184,18 @@ fn is_plausible(run: &Run, reading: &Reading) -> bool {
     // Single-byte codes read anything, so they must give a word or a part of one.
     let is_in_word = run.bytes[0].is_ascii_alphabetic()
         || (run.range.start == 0 && run.bytes.last().is_some_and(u8::is_ascii_alphabetic));
-    if run.escaped < 3 && !is_in_word && reading.codes(&run.bytes).all(|(range, _)| range.len() == 1) {
+    let codes = reading.codes(&run.bytes);
+    if run.escaped < 3 && !is_in_word && codes.iter().all(|(range, _)| range.len() == 1) {
         return false;
     }
-    let (mut scorer, mut decoded) = (Scorer::default(), run.escaped);
-    for (_, code) in reading.codes(&run.bytes) {
+    let mut scorer = reading.encoding().languages().scorer(codes.iter().flat_map(|(_, code)| code).map(|code| code.ch));
+    let mut decoded = run.escaped;
+    for (_, code) in codes {
         match code {
-            Some(code) if code.ch.is_ascii() => scorer.skip_to(code.ch),
+            Some(code) if code.ch.is_ascii() => scorer.skip(code.ch),
             Some(code) => scorer.push(code.ch),
             None => decoded = decoded.saturating_sub(1),
         }
     }
-    scorer.cost() <= PLAUSIBLE[0] + PLAUSIBLE[1] * decoded as f32
+    scorer.cost() <= PLAUSIBLE_RUN + PLAUSIBLE_BYTE * decoded as Cost
 }

@@ -1,9 +1,10 @@
 //! Bytes to text.
 
 use crate::catalog::{DOUBLE_BYTE, Family};
-use crate::realign::realign;
+use crate::realign::{Step, realign};
 use crate::runs::{ascii_len, runs};
 use crate::{Encoding, iso2022};
+use std::ops::Range;
 use std::sync::OnceLock;
 
 /// For each double-byte family and each pair from 80 00 up, its BMP character or 0.
@@ -78,12 +79,7 @@ impl Encoding {
         static HALVES: [OnceLock<Box<[Option<char>; 128]>>; Encoding::COUNT] = [const { OnceLock::new() }; _];
         HALVES[self.index()].get_or_init(|| {
             let bytes: Vec<u8> = (0x80..=0xFF).collect();
-            let text = match self {
-                Self::ASCII => "".into(),
-                Self::CP437 => yore::code_pages::CP437.decode(&bytes),
-                Self::CP850 => yore::code_pages::CP850.decode(&bytes),
-                _ => self.entry().codec.decode_without_bom_handling(&bytes).0,
-            };
+            let text = if self == Self::ASCII { String::new() } else { self.entry().text(&bytes) };
             let mut chars = text.chars();
             Box::new(std::array::from_fn(|_| chars.next().filter(|&ch| ch != char::REPLACEMENT_CHARACTER)))
         })
@@ -134,6 +130,19 @@ impl Encoding {
         }
     }
 
+    /// Whether `other` gives the same text for `bytes`.
+    #[inline]
+    pub fn reads_as(self, other: Self, mut bytes: &[u8]) -> bool {
+        while !bytes.is_empty() {
+            let code = self.decode_one(bytes);
+            if code != other.decode_one(bytes) {
+                return false;
+            }
+            bytes = &bytes[code.map_or(1, |code| code.len)..];
+        }
+        true
+    }
+
     /// For encodings in which a bad byte does not shift the characters after it.
     fn decode_aligned(self, mut bytes: &[u8], out: &mut String, invalid: &mut OnInvalid) {
         loop {
@@ -161,40 +170,38 @@ impl Encoding {
     }
 
     fn decode_by_run(self, line: &[u8], out: &mut String, invalid: &mut OnInvalid) {
+        let start = out.len();
+        if self.decode_valid(line, out) == line.len() {
+            return;
+        }
+        out.truncate(start);
         let mut done = 0;
-        for run in runs(line) {
-            self.decode_valid(&line[done..run.start], out);
-            done = run.start;
-            let start = out.len();
-            if self.decode_valid(&line[run.clone()], out) < run.len() {
-                out.truncate(start);
-                let previous = line[..run.start].last().map_or('\n', |&byte| byte.into());
-                for stray in self.half_characters(&line[run.clone()], previous) {
-                    self.decode_aligned(&line[done..run.start + stray], out, invalid);
-                    invalid(&line[run.start + stray..][..1], out);
-                    done = run.start + stray + 1;
+        self.for_each_fault(line, |step, range| {
+            self.decode_aligned(&line[done..range.start], out, invalid);
+            done = range.end;
+            match step.split_code(self, &line[range.clone()]) {
+                Some(code) => {
+                    code.push_to(out);
+                    self.decode_valid(&line[range.start + 1..range.end - 1], out);
                 }
-                self.decode_aligned(&line[done..run.end], out, invalid);
+                None => invalid(&line[range], out),
             }
-            done = run.end;
-        }
-        self.decode_valid(&line[done..], out);
+        });
+        self.decode_aligned(&line[done..], out, invalid);
     }
 
-    /// The positions of the half characters in a run that does not decode.
-    fn half_characters(self, run: &[u8], previous: char) -> Vec<usize> {
+    /// Visits each half character of a double-byte `line`, and each character with a colour code inside it.
+    pub(crate) fn for_each_fault(self, line: &[u8], mut visit: impl FnMut(Step, Range<usize>)) {
         let whole = self.with_user_defined();
-        let mut at = 0;
-        while let Some(code) = whole.decode_one(&run[at..]) {
-            at += code.len;
+        for run in runs(line) {
+            let mut at = run.start;
+            while let Some(code) = whole.decode_one(&line[at..run.end]) {
+                at += code.len;
+            }
+            if at < run.end {
+                realign(whole, line, run, &mut visit);
+            }
         }
-        if at == run.len() { Vec::new() } else { realign(whole, run, previous) }
-    }
-
-    /// A scorer that expects the languages that this encoding is used for.
-    #[inline]
-    pub fn scorer(self) -> crate::Scorer {
-        crate::Scorer::expecting(self.entry().languages)
     }
 }
 
@@ -305,6 +312,14 @@ mod tests {
                 assert_eq!(text, expected + &valid(&line[done..]).unwrap(), "{encoding} {line:x?}");
             }
         }
+    }
+
+    #[test]
+    fn a_colour_code_inside_a_character_comes_after_it() {
+        let line = b"\x1b[1;33m\xc5\x77\xaa\x1b[31m\xef\xa5\x1b[1m\x1b[32m\xfa\xc1\x1b[m\x7b";
+        assert_eq!(decoded(Encoding::BIG5, line), "\x1b[1;33m歡迎\x1b[31m光\x1b[1m\x1b[32m臨\x1b[m");
+        let cut = [gbk("周末活"), b"\xb6\x1b[0mINFO".into()].concat();
+        assert_eq!(decoded(Encoding::GBK, &cut), "周末活<\\xb6>\x1b[0mINFO");
     }
 
     #[test]

@@ -12,7 +12,7 @@
 //! assert_eq!(text, "tag=图片");
 //! ```
 
-mod budget;
+mod candidates;
 mod catalog;
 mod decode;
 mod detect;
@@ -20,8 +20,9 @@ mod encode;
 mod encoding;
 mod iso2022;
 mod labels;
+mod likelihood;
 mod model;
-mod outline;
+pub mod mojibake;
 mod realign;
 mod repertoire;
 mod runs;
@@ -30,10 +31,10 @@ pub mod utf16_32;
 
 pub use catalog::Family;
 pub use decode::{Code, OnInvalid};
-pub use detect::{Detector, Evidence, Guess, Reading, Score, Survey};
+pub use detect::{Detector, Evidence, Guess, Penalties, Reading, Score, Survey};
 pub use encode::Bytes;
 pub use encoding::Encoding;
 pub use iso2022::starts_japanese;
 pub use labels::UnknownEncoding;
-pub use model::{Kind, Scorer};
+pub use model::{BIT, Cost, Languages, Scorer};
 pub use runs::{ascii_len, real_leads};

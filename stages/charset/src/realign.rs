@@ -1,124 +1,130 @@
-//! Finding the half characters in a run of double-byte text that does not decode.
+//! Finding the half characters in double-byte text that does not decode: a Viterbi search over where its codes start.
 
-use crate::budget::Budget;
-use crate::model::bytes_read;
-use crate::outline::Outline;
-use crate::{Encoding, Scorer};
-use hanpipe_vector::prefetch;
+use crate::likelihood::scorers_at;
+use crate::model::{BIT, Cost};
+use crate::runs::colour_len;
+use crate::{Code, Encoding, Scorer};
 use std::ops::Range;
 
-/// The whole model chooses among the paths that are this many bits from the best in outline.
-const CONTENDERS: u8 = 12;
-/// A path this far behind the one that is a byte ahead is not followed.
-const BEAM: f32 = 48.0;
-/// A long run is realigned in parts of this many bytes, so that costs keep their precision.
-const PART: usize = 1 << 16;
-/// More than the longest code.
-const RING: usize = 8;
+/// What a stray byte costs, by where it is in its run. Text is cut at its end most often, and at its start next.
+const STRAY_AT_THE_END: Cost = 12 * BIT;
+const STRAY_AT_THE_START: Cost = 16 * BIT;
+const STRAY_INSIDE: Cost = 21 * BIT;
+const STRAY_ALONE: Cost = 28 * BIT;
+/// What it costs that a colour code is inside a character.
+const SPLIT: Cost = 3 * BIT;
+/// A path this far behind the one that is a byte ahead is dropped.
+const BEAM: Cost = 40 * BIT;
+/// A long run is searched this many bytes at a time.
+const WINDOW: usize = 4096;
+/// The end of a window is no real cut, so the path through this much of it is found again with the next.
+const OVERLAP: usize = 512;
 
-/// Bits for a stray byte at `at` in its run. Text is cut at its end most often, and at its start next.
-#[inline(always)]
-pub(crate) fn stray_bits(at: usize, next: Option<u8>) -> u8 {
-    match (at == 0, next.is_none_or(|next| next.is_ascii())) {
-        (false, true) => 11,
-        (true, false) => 15,
-        (false, false) => 20,
-        (true, true) => 22,
+/// What some bytes on a path are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Step {
+    /// A code, or a colour code between two.
+    Whole,
+    /// A half character.
+    Stray,
+    /// A first byte, colour codes, and the second byte.
+    Split,
+}
+
+impl Step {
+    /// The code at the two ends of `bytes`, if this step is a split one.
+    pub fn split_code(self, encoding: Encoding, bytes: &[u8]) -> Option<Code> {
+        match (self, bytes) {
+            (Self::Split, &[lead, .., trail]) => encoding.decode_one(&[lead, trail]).filter(|code| code.len == 2),
+            _ => None,
+        }
     }
 }
 
-/// Returns the positions of the stray bytes on the likeliest path through `run`, which comes after `previous`.
-pub(crate) fn realign(encoding: Encoding, run: &[u8], previous: char) -> Vec<usize> {
-    let strays_in = |part: Range<usize>, previous| {
-        let mut scorer = encoding.scorer();
-        scorer.skip_to(previous);
-        likeliest_strays(encoding, run, part, &mut scorer, Budget::ENDLESS).unwrap_or_default()
-    };
-    if let Some(doubtful) = Outline::new(encoding, run).and_then(|outline| outline.strays_within(CONTENDERS)) {
-        if doubtful.len() == 1 {
-            return vec![doubtful.start];
-        }
-        let before = &run[..doubtful.start];
-        let last_code =
-            |len| encoding.decode_one(&before[before.len().checked_sub(len)?..]).filter(|code| code.len == len);
-        let previous = last_code(2).or_else(|| last_code(1)).map_or(previous, |code| code.ch);
-        let next_len = encoding.decode_one(&run[doubtful.end..]).map_or(0, |code| code.len);
-        let part = doubtful.start..doubtful.end + next_len;
-        // The search branches on each cost, so it would wait for one cache miss after another.
-        let mut before = [previous; 3];
-        for at in part.clone() {
-            let ch = encoding.decode_one(&run[at..]).map_or(' ', |code| code.ch);
-            bytes_read(before[0], ch).into_iter().for_each(prefetch);
-            bytes_read(before[1], ch).into_iter().for_each(prefetch);
-            before = [before[1], before[2], ch];
-        }
-        return strays_in(part, previous);
-    }
-    let (mut strays, mut start) = (Vec::new(), 0);
-    while run.len() - start > PART {
-        // The end of a part is not a real cut, so only the path through its first seven eighths is kept.
-        let mut found = strays_in(start..start + PART, previous).into_iter().peekable();
-        let mut at = start;
-        while at < start + PART / 8 * 7 {
-            strays.extend(found.peek().filter(|&&stray| stray == at));
-            at +=
-                found.next_if_eq(&at).map_or_else(|| encoding.decode_one(&run[at..]).map_or(1, |code| code.len), |_| 1);
-        }
-        start = at;
-    }
-    strays.extend(strays_in(start..run.len(), previous));
-    strays
+/// The likeliest way to a position.
+#[derive(Clone, Copy)]
+struct Path {
+    scorer: Scorer,
+    last_step: Step,
+    from: u32,
 }
 
-/// The strays on the likeliest path through `part` of a run, which is paid for in `scorer`. `None` if every path is over
-/// its budget.
-pub(crate) fn likeliest_strays(
-    encoding: Encoding,
-    whole_run: &[u8],
-    part: Range<usize>,
-    scorer: &mut Scorer,
-    budget: Budget,
-) -> Option<Vec<usize>> {
-    let run = &whole_run[part.clone()];
-    let mut paths = [*scorer; RING];
-    let mut costs = [f32::INFINITY; RING];
-    costs[0] = scorer.cost();
-    // For each position, the length of the code that ends there, or 0 for a stray byte.
-    let (mut steps, mut idle) = (vec![0_u8; run.len() + 1], 0);
-    for (at, byte) in run.iter().enumerate() {
-        let cost = std::mem::replace(&mut costs[at % RING], f32::INFINITY);
-        if cost == f32::INFINITY || cost > (costs[(at + 1) % RING] + BEAM).min(budget.at(at)) {
-            idle += 1;
-            if idle == RING {
-                return None;
+/// Visits each step that is not whole on the likeliest path through `run` of `line`.
+pub(crate) fn realign(encoding: Encoding, line: &[u8], run: Range<usize>, visit: &mut impl FnMut(Step, Range<usize>)) {
+    let languages = encoding.languages();
+    let mut start = run.start;
+    while start < run.end {
+        let end = run.end.min(start + WINDOW);
+        let Some(scorer) = scorers_at(encoding, &languages, line, start..end).next() else { return };
+        let paths = search(encoding, &line[start..end], scorer);
+        let mut steps = Vec::new();
+        let mut at = end - start;
+        while let Some(path) = paths[at].filter(|_| at > 0) {
+            steps.push((path.last_step, start + path.from as usize..start + at));
+            at = path.from as usize;
+        }
+        let kept_end = if end < run.end { end - OVERLAP } else { end };
+        for (step, range) in steps.into_iter().rev().take_while(|(_, range)| range.start < kept_end) {
+            start = range.end;
+            if step != Step::Whole {
+                visit(step, range);
             }
+        }
+    }
+}
+
+/// `scorer` after the likeliest path through `run`.
+pub(crate) fn score_realigned(encoding: Encoding, run: &[u8], scorer: Scorer) -> Scorer {
+    search(encoding, run, scorer)[run.len()].map_or(scorer, |path| path.scorer)
+}
+
+/// The likeliest path to each position. There is always one to the end, since any byte may be a stray.
+fn search(encoding: Encoding, run: &[u8], scorer: Scorer) -> Vec<Option<Path>> {
+    let mut paths = vec![None; run.len() + 1];
+    paths[0] = Some(Path { scorer, last_step: Step::Whole, from: 0 });
+    for at in 0..run.len() {
+        let Some(Path { scorer, .. }) = paths[at] else { continue };
+        if paths[at + 1].is_some_and(|ahead| scorer.cost() > ahead.scorer.cost() + BEAM) {
             continue;
         }
-        idle = 0;
-        let mut path = paths[at % RING];
-        let (position, next) = (part.start + at, whole_run.get(part.start + at + 1).copied());
-        let stray = if byte.is_ascii() { f32::INFINITY } else { stray_bits(position, next).into() };
-        if cost + stray < costs[(at + 1) % RING] {
-            (costs[(at + 1) % RING], paths[(at + 1) % RING], steps[at + 1]) = (cost + stray, path, 0);
-            paths[(at + 1) % RING].add(stray);
+        let mut extend = |last_step: Step, len: usize, ch: Option<char>, penalty: Cost| {
+            let mut scorer = scorer;
+            scorer.add(penalty);
+            if let Some(ch) = ch {
+                scorer.push(ch);
+            }
+            if paths[at + len].is_none_or(|known| scorer.cost() < known.scorer.cost()) {
+                paths[at + len] = Some(Path { scorer, last_step, from: at as u32 });
+            }
+        };
+        let colour = colour_len(&run[at..]);
+        if colour > 0 {
+            extend(Step::Whole, colour, None, 0);
+        } else if let Some(code) = encoding.decode_one(&run[at..]) {
+            extend(Step::Whole, code.len, Some(code.ch), 0);
         }
-        if let Some(code) = encoding.decode_one(&run[at..]) {
-            path.push(code.ch);
-            let end = at + code.len;
-            if path.cost() < costs[end % RING] {
-                (costs[end % RING], paths[end % RING], steps[end]) = (path.cost(), path, code.len as u8);
+        if !run[at].is_ascii() {
+            extend(Step::Stray, 1, None, stray_cost(run, at));
+            let split_len = 2 + colour_len(&run[at + 1..]);
+            if split_len > 2
+                && let Some(code) =
+                    run.get(at..at + split_len).and_then(|bytes| Step::Split.split_code(encoding, bytes))
+            {
+                extend(Step::Split, split_len, Some(code.ch), SPLIT);
             }
         }
     }
-    *scorer = Some(paths[run.len() % RING]).filter(|_| costs[run.len() % RING].is_finite())?;
-    let mut strays = Vec::new();
-    let mut at = run.len();
-    while at > 0 {
-        if steps[at] == 0 {
-            strays.push(part.start + at - 1);
-        }
-        at -= usize::from(steps[at].max(1));
+    paths
+}
+
+fn stray_cost(run: &[u8], at: usize) -> Cost {
+    // A byte from 40 up may be the second of the character before.
+    let is_first = at == 0 || run[at - 1] < 0x40;
+    let is_last = run.get(at + 1).is_none_or(u8::is_ascii);
+    match (is_first, is_last) {
+        (false, true) => STRAY_AT_THE_END,
+        (true, false) => STRAY_AT_THE_START,
+        (false, false) => STRAY_INSIDE,
+        (true, true) => STRAY_ALONE,
     }
-    strays.reverse();
-    Some(strays)
 }

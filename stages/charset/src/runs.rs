@@ -61,10 +61,36 @@ pub fn ascii_len(bytes: &[u8]) -> usize {
     len_before(bytes, |vector| vector)
 }
 
+/// The length of the colour codes that `bytes` start with. Bulletin boards put them even inside a character.
+#[inline]
+pub(crate) fn colour_len(bytes: &[u8]) -> usize {
+    let mut len = 0;
+    while let [0x1B, b'[', rest @ ..] = &bytes[len..] {
+        let parameters = rest.iter().take_while(|byte| is_parameter(byte)).count();
+        if rest.get(parameters) != Some(&b'm') {
+            break;
+        }
+        len += parameters + 3;
+    }
+    len
+}
+
+/// Whether `bytes` end in a colour code.
+#[inline]
+pub(crate) fn ends_in_colour(bytes: &[u8]) -> bool {
+    let Some(rest) = bytes.strip_suffix(b"m") else { return false };
+    let parameters = rest.iter().rev().take_while(|byte| is_parameter(byte)).count();
+    rest[..rest.len() - parameters].ends_with(b"\x1b[")
+}
+
+fn is_parameter(byte: &u8) -> bool {
+    matches!(byte, b'0'..=b'9' | b';')
+}
+
 /// The runs of non-ASCII bytes in `line`, each with up to two ASCII bytes after it.
 ///
 /// A run starts on a character in every encoding, and goes on over a lone ASCII byte that may be
-/// part of a character. It ends at `|`, which separates fields more often than not.
+/// part of a character, and over colour codes. It ends at `|`, which separates fields more often than not.
 pub(crate) fn runs(line: &[u8]) -> impl Iterator<Item = Range<usize>> {
     let mut at = 0;
     std::iter::from_fn(move || {
@@ -72,7 +98,9 @@ pub(crate) fn runs(line: &[u8]) -> impl Iterator<Item = Range<usize>> {
         at = start;
         loop {
             at += len_before(&line[at..], |vector| !vector);
+            let colour = colour_len(&line[at..]);
             match line[at..] {
+                _ if colour > 0 => at += colour,
                 [b'0'..=b'9' | b'@'..=b'{' | b'}' | b'~', 0x80..=0xFF, ..] => at += 1,
                 _ => break,
             }

@@ -5,10 +5,12 @@ use std::ops::Range;
 
 /// U+FFFD in UTF-8.
 const MARK: &[u8] = b"\xEF\xBF\xBD";
+/// The character that the first two bytes of that are read as.
+const FIRST: &[u8] = "锟".as_bytes();
 
 /// A stretch of text whose characters are gone for good.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Ruin {
+pub struct Destruction {
     /// Where it is in the text.
     pub range: Range<usize>,
     /// How many times U+FFFD was written in place of one or two bytes.
@@ -19,25 +21,26 @@ pub struct Ruin {
     pub marked: String,
 }
 
-/// The ruins in `text`. One mark alone is none, since 曹锟将军 holds one by chance.
-pub fn ruins(text: &str) -> Vec<Ruin> {
+/// The destroyed parts of `text`. One mark alone is none, since 曹锟将军 holds one by chance.
+pub fn find(text: &str) -> Vec<Destruction> {
     let mut found = Vec::new();
     let mut done = 0;
-    for (start, _) in text.match_indices('锟') {
-        if start >= done {
-            let ruin = ruin_from(text, start);
-            done = ruin.range.end;
-            found.extend((ruin.lost > 1).then_some(ruin));
+    for last in memchr::memchr_iter(FIRST[2], text.as_bytes()) {
+        let start = last.saturating_sub(2);
+        if start >= done && text.as_bytes()[start..].starts_with(FIRST) {
+            let destruction = destruction_from(text, start);
+            done = destruction.range.end;
+            found.extend((destruction.lost > 1).then_some(destruction));
         }
     }
     found
 }
 
 /// Reads on from a 锟 while marks keep coming.
-fn ruin_from(text: &str, start: usize) -> Ruin {
+fn destruction_from(text: &str, start: usize) -> Destruction {
     /// Valid UTF-8 comes by chance, so few characters survive in a row.
     const MOST_SURVIVORS: usize = 4;
-    let mut ruin = Ruin { range: start..start, lost: 0, survivors: Vec::new(), marked: String::new() };
+    let mut destruction = Destruction { range: start..start, lost: 0, survivors: Vec::new(), marked: String::new() };
     let (mut bytes, mut whole) = (Vec::new(), Vec::new());
     for (at, ch) in text[start..].char_indices() {
         // The last byte of an odd number of marks has no partner, and is lost in its turn.
@@ -54,10 +57,10 @@ fn ruin_from(text: &str, start: usize) -> Ruin {
             continue;
         };
         // The mark takes up this character and the one before.
-        ruin.marked.extend(whole.drain(..).rev().skip(2).rev().chain([char::REPLACEMENT_CHARACTER]));
-        ruin.survivors.extend((mark > 0).then(|| bytes[..mark].to_vec()));
+        destruction.marked.extend(whole.drain(..).rev().skip(2).rev().chain([char::REPLACEMENT_CHARACTER]));
+        destruction.survivors.extend((mark > 0).then(|| bytes[..mark].to_vec()));
         bytes.drain(..mark + MARK.len());
-        (ruin.lost, ruin.range.end) = (ruin.lost + 1, start + at + ch.len_utf8());
+        (destruction.lost, destruction.range.end) = (destruction.lost + 1, start + at + ch.len_utf8());
     }
-    ruin
+    destruction
 }

@@ -1,48 +1,37 @@
-//! The `repair` stage.
-//!
-//! `suspects` says which mistakes could have made a text, `search` finds the spans that each would
-//! make likelier, and the best spans are replaced. That is one layer.
+//! The `repair` stage. The search for mojibake is in [`hanpipe_charset::mojibake`].
 
-mod atoms;
-mod baked;
 mod destroyed;
-mod mistakes;
-mod search;
-mod suspects;
-mod traits;
-mod unread;
-mod window;
 
-pub use destroyed::Ruin;
+pub use destroyed::Destruction;
 
 use crate::decode::Invalid;
-use atoms::Piece;
 use hanpipe_charset::Encoding;
-use hanpipe_stage::{Build, Context, Editor, Event, Hint, Outcome, Reject, Setup, Stage};
-use search::Span;
+use hanpipe_charset::mojibake::{self, Evidence, Mistake, Piece, Repairer};
+use hanpipe_stage::{Build, Context, Editor, Event, Hint, Outcome, Reject, Setup, Stage, Surroundings};
 use std::borrow::Cow;
-use suspects::Signs;
 
 manual! {
-"Undoes mojibake, in a whole line or a part of it, where the result is clearly more likely.
+"Undoes mojibake, in a whole line or a part of it, where the result is clearly the likeliest.
 
-It knows these mistakes, up to three on top of each other:
-
-- UTF-8 read as GBK, Big5, Shift_JIS, windows-1250, -1251, -1252 or -1257, ISO-8859-1 or -2, MacRoman or cp437;
-- GBK, Big5, Shift_JIS or EUC-KR read as Latin-1 or windows-1252;
-- Big5 read as GBK.
+Mojibake is text that was written in one encoding and read as another. Every pair of `candidates`
+and `read_as` competes with leaving the text alone, and the input's other records are evidence.
+Up to four mistakes are undone, side by side or on top of each other.
 
 Inside mojibake, U+FFFD or `?` may stand for a lost byte, a space for A0, and a private-use character
-for the code that Windows or Python gives it. Stray C1 controls are read as windows-1252. It never
-invents a character.
+for the code that Windows or Python gives it. A byte may also be gone with no mark. Stray C1 controls
+are read as windows-1252. It never invents a character.
 
 | Option | Default | Meaning |
 |---|---|---|
+| `candidates` | the default ones of `detect` | The encodings that the text may have been written in. |
+| `read_as` | five CJK encodings, 13 single-byte pages | The encodings that it may have been read as. |
 | `invalid` | `escape` | What becomes of a character that has lost a byte, as in `decode`. |
 | `destroyed` | `keep` | What becomes of 锟斤拷, which cannot be undone: `keep`, `mark` (U+FFFD for what is gone, and what survived stays) or `reject` (also for U+FFFD). It is counted in any case. |"
     #[derive(Default)]
     #[serde(default)]
     pub struct Repair {
+        pub candidates: Vec<Encoding>,
+        pub read_as: Vec<Encoding>,
         pub invalid: Invalid,
         pub destroyed: Destroyed,
     }
@@ -61,40 +50,48 @@ pub enum Destroyed {
     Reject,
 }
 
-const LAYERS: usize = 3;
-/// A text of this many bytes is likely to show some sign, so only its windows are looked at.
-const LONG: usize = 8 << 10;
+const MOST_MISTAKES: usize = 4;
+/// What makes C1 controls of quotes and dashes. No text has those, so it needs no proof.
+const C1_CONTROLS: Mistake = Mistake { written: Encoding::WINDOWS_1252, read: Encoding::LATIN_1 };
 
 impl Build for Repair {
     fn build(self, setup: &mut Setup) -> Result<Box<dyn Stage>, String> {
+        if let Some(encoding) = self.read_as.iter().find(|&&encoding| !Repairer::can_undo(encoding)) {
+            return Err(format!(
+                "text that was read as {encoding} cannot be restored; `read_as` takes legacy encodings"
+            ));
+        }
         setup.needs_rejects |= self.invalid == Invalid::Reject || self.destroyed == Destroyed::Reject;
-        Ok(Box::new(Repairer(self)))
+        let repairer = Repairer::new(&self.candidates, &self.read_as);
+        Ok(Box::new(RepairStage { repairer, invalid: self.invalid, destroyed: self.destroyed }))
     }
 }
 
-struct Repairer(Repair);
+struct RepairStage {
+    repairer: Repairer,
+    invalid: Invalid,
+    destroyed: Destroyed,
+}
 
-/// Replaces `spans` of `text`, and counts the replacement characters that come to light.
-fn mend(text: &str, spans: &[Span], invalid: Invalid, cx: &mut Context) -> Result<String, Reject> {
+/// `text` after `repairs`. The replacement characters that come to light are counted.
+fn mend(text: &str, repairs: &[mojibake::Repair], invalid: Invalid, cx: &mut Context) -> Result<String, Reject> {
     let mut out = String::with_capacity(text.len());
     let mut editor = Editor::new(text, &mut out);
-    // A reserved character of the text itself would turn into an escape.
-    let invalid = match invalid {
-        Invalid::Escape
-            if !cx.has_raw_bytes() && text.as_bytes().contains(&0xF4) && text.contains(Context::is_reserved) =>
-        {
-            Invalid::Replace
-        }
-        asked => asked,
-    };
-    for (range, piece) in spans.iter().flat_map(|span| &span.pieces) {
-        let out = editor.replace(range.clone());
-        match piece {
-            Piece::Char(ch) => {
-                cx.count(Event::Destroyed, usize::from(*ch == char::REPLACEMENT_CHARACTER));
-                out.push(*ch);
+    for repair in repairs {
+        cx.note_repair(repair.mistake.number());
+        for (range, piece) in &repair.pieces {
+            let out = editor.replace(range.clone());
+            match piece {
+                Piece::Char(ch) => {
+                    let is_new = *ch == char::REPLACEMENT_CHARACTER && !text[range.clone()].contains(*ch);
+                    cx.count(Event::Destroyed, is_new.into());
+                    out.push(*ch);
+                }
+                Piece::Broken(bytes) => {
+                    let len = bytes.iter().take_while(|&&byte| byte != 0).count();
+                    invalid.handle(&bytes[..len], out, cx)?;
+                }
             }
-            Piece::Broken(bytes, len) => invalid.handle(&bytes[..usize::from(*len)], out, cx)?,
         }
     }
     editor.finish();
@@ -111,37 +108,41 @@ fn with_c1_as_windows_1252(text: &str) -> Option<String> {
     (editor.finish() == Outcome::Changed).then_some(out)
 }
 
-impl Stage for Repairer {
-    fn apply(&self, original: &str, out: &mut String, cx: &mut Context) -> Result<Outcome, Reject> {
-        let destroyed_before = cx.counted(Event::Destroyed);
-        let mut text = Cow::Borrowed(original);
-        let signs_if_short = |text: &str| (text.len() < LONG).then(|| Signs::of(text));
-        let mut signs = signs_if_short(original);
-        if signs.is_some_and(Signs::is_empty) {
+impl RepairStage {
+    fn run<'e>(
+        &self,
+        evidence: &dyn Fn() -> Option<&'e Evidence>,
+        original: &str,
+        out: &mut String,
+        cx: &mut Context,
+    ) -> Result<Outcome, Reject> {
+        if mojibake::oddness(original) == 0 {
             return Ok(Outcome::Unchanged);
         }
-        for _ in 0..LAYERS {
-            let spans = search::best_spans(&text, signs);
-            if spans.is_empty() {
+        let destroyed_before = cx.counted(Event::Destroyed);
+        let mut text = Cow::Borrowed(original);
+        for _ in 0..MOST_MISTAKES {
+            let repairs = self.repairer.repairs(&text, evidence);
+            if repairs.is_empty() {
                 break;
             }
-            text = mend(&text, &spans, self.0.invalid, cx)?.into();
-            signs = signs_if_short(&text);
+            text = mend(&text, &repairs, self.invalid, cx)?.into();
         }
-        if signs.is_none_or(Signs::has_control)
-            && let Some(read) = with_c1_as_windows_1252(&text)
-        {
+        if let Some(read) = with_c1_as_windows_1252(&text) {
+            cx.note_repair(C1_CONTROLS.number());
             text = read.into();
         }
-        let ruins = if signs.is_none_or(Signs::has_ruin) { destroyed::ruins(&text) } else { Vec::new() };
-        cx.count(Event::Destroyed, ruins.iter().map(|ruin| ruin.lost).sum());
+        let destructions = destroyed::find(&text);
+        cx.count(Event::Destroyed, destructions.iter().map(|destruction| destruction.lost).sum());
         let is_destroyed =
             || cx.counted(Event::Destroyed) > destroyed_before || original.contains(char::REPLACEMENT_CHARACTER);
-        match self.0.destroyed {
+        match self.destroyed {
             Destroyed::Reject if is_destroyed() => return Err(Reject::Record("part of the text is destroyed".into())),
-            Destroyed::Mark if !ruins.is_empty() => {
+            Destroyed::Mark if !destructions.is_empty() => {
                 let mut editor = Editor::new(&text, out);
-                ruins.iter().for_each(|ruin| editor.replace(ruin.range.clone()).push_str(&ruin.marked));
+                for destruction in &destructions {
+                    editor.replace(destruction.range.clone()).push_str(&destruction.marked);
+                }
                 return Ok(editor.finish());
             }
             _ => {}
@@ -150,14 +151,31 @@ impl Stage for Repairer {
         out.push_str(&text);
         Ok(Outcome::Changed)
     }
+}
+
+impl Stage for RepairStage {
+    fn apply(&self, text: &str, out: &mut String, cx: &mut Context) -> Result<Outcome, Reject> {
+        self.run(&|| None, text, out, cx)
+    }
+
+    fn apply_in(
+        &self,
+        around: &Surroundings,
+        text: &str,
+        out: &mut String,
+        cx: &mut Context,
+    ) -> Result<Outcome, Reject> {
+        self.run(&|| around.learn(|block| self.repairer.evidence(block)), text, out, cx)
+    }
 
     fn hint(&self, ch: char) -> Hint {
-        Hint::trigger_if(suspects::is_trigger(ch))
+        Hint::trigger_if(!ch.is_ascii())
     }
 }
 
 /// One mistake that [`diagnose`] found.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Finding {
     /// The encoding that the text was in.
     pub written: Encoding,
@@ -169,29 +187,35 @@ pub struct Finding {
     pub restored: String,
 }
 
-/// The mistakes that made `text`, the latest first, and then the parts that are destroyed for good.
-pub fn diagnose(text: &str) -> (Vec<Finding>, Vec<Ruin>) {
-    let (mut text, mut findings) = (text.to_owned(), Vec::new());
-    let mended =
-        |text: &str, spans: &[Span]| mend(text, spans, Invalid::Replace, &mut Context::default()).unwrap_or_default();
-    for _ in 0..LAYERS {
-        let spans = search::best_spans(&text, None);
-        if spans.is_empty() {
+/// The mistakes that made `text`, the latest first, and then the parts that are destroyed for good. `records` are the
+/// lines around it, if there are any.
+pub fn diagnose(text: &str, records: &str) -> (Vec<Finding>, Vec<Destruction>) {
+    let repairer = Repairer::default();
+    let evidence = repairer.evidence(records);
+    let mended = |text: &str, repairs: &[mojibake::Repair]| {
+        mend(text, repairs, Invalid::Replace, &mut Context::default()).unwrap_or_default()
+    };
+    let mut text = text.to_owned();
+    let mut findings = Vec::new();
+    for _ in 0..MOST_MISTAKES {
+        let repairs = repairer.repairs(&text, &|| Some(&evidence));
+        if repairs.is_empty() {
             break;
         }
-        for span in spans.chunks(1) {
-            let (range, mistake, whole) = (span[0].range(), span[0].mistake, mended(&text, span));
-            let restored = whole[range.start..whole.len() - (text.len() - range.end)].into();
-            findings.push(Finding {
-                written: mistake.written,
-                read: mistake.read,
-                garbled: text[range].into(),
-                restored,
-            });
+        for repair in &repairs {
+            let Some((first, last)) = repair.pieces.first().zip(repair.pieces.last()) else { continue };
+            let whole = mended(&text, std::slice::from_ref(repair));
+            let restored = whole[first.0.start..whole.len() - (text.len() - last.0.end)].into();
+            let Mistake { written, read } = repair.mistake;
+            findings.push(Finding { written, read, garbled: text[first.0.start..last.0.end].into(), restored });
         }
-        text = mended(&text, &spans);
+        text = mended(&text, &repairs);
     }
-    (findings, destroyed::ruins(&text))
+    if let Some(restored) = with_c1_as_windows_1252(&text) {
+        let Mistake { written, read } = C1_CONTROLS;
+        findings.push(Finding { written, read, garbled: text.clone(), restored });
+    }
+    (findings, destroyed::find(&text))
 }
 
 #[cfg(test)]

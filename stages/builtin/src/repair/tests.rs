@@ -1,5 +1,5 @@
 use super::*;
-use crate::testing::{apply, check, check_unchanged, stage, try_apply};
+use crate::testing::{apply, check, check_unchanged, stage, try_apply, try_stage};
 
 fn misread(text: &str, written: Encoding, read: Encoding) -> String {
     let (mut bytes, mut garbled) = (Vec::new(), String::new());
@@ -9,20 +9,33 @@ fn misread(text: &str, written: Encoding, read: Encoding) -> String {
 }
 
 #[test]
-fn each_mistake_is_undone() {
+fn any_encoding_read_as_any_other_is_undone_and_named() {
     let repair = stage("repair", "");
-    for mistake in &mistakes::MISTAKES {
-        let text = match (mistake.written, mistake.read) {
-            (Encoding::BIG5, _) => "會議記錄已經上傳",
-            (Encoding::SHIFT_JIS, _) => "設定ファイルを保存しました",
-            (Encoding::EUC_KR, _) => "서버 점검이 끝났습니다",
-            (_, Encoding::BIG5) => "詳細設置",
-            (_, Encoding::SHIFT_JIS) => "設定ですよ",
-            (_, Encoding::WINDOWS_1257) => "Rīgā līst ļoti ilgi",
-            _ => "测试报告 ok",
-        };
-        assert_eq!(apply(&*repair, &misread(text, mistake.written, mistake.read)), text, "{mistake:?}");
+    let texts = [
+        ("财务软件安装说明已经更新", "utf-8 gb18030"),
+        ("會議記錄已經上傳完畢", "utf-8 big5"),
+        ("設定ファイルを保存しました", "utf-8 shift_jis euc-jp"),
+        ("서버에 연결할 수 없습니다", "utf-8 euc-kr"),
+        ("Файл настроек не найден", "utf-8 windows-1251 koi8-r ibm866"),
+    ];
+    let pages = "windows-1252 cp437 cp850 macintosh windows-1251 ibm866 windows-1250 gbk big5 shift_jis euc-kr";
+    let mut count = 0;
+    for (text, labels) in texts {
+        for written in labels.split(' ').map(|label| label.parse::<Encoding>().unwrap()) {
+            let mut bytes = Vec::new();
+            written.encode_held(text, &mut bytes);
+            for read in pages.split(' ').map(|label| label.parse::<Encoding>().unwrap()) {
+                let mut garbled = String::new();
+                if read.decode_valid(&bytes, &mut garbled) == bytes.len() && garbled != text {
+                    assert_eq!(apply(&*repair, &garbled), text, "{written} as {read}");
+                    let (findings, _) = diagnose(&garbled, "");
+                    assert_eq!(misread(text, findings[0].written, findings[0].read), garbled);
+                    count += 1;
+                }
+            }
+        }
     }
+    assert!(count > 100, "{count}");
 }
 
 #[test]
@@ -105,12 +118,47 @@ fn destroyed_text_is_counted_marked_or_rejected() {
     assert_eq!(cx.counted(Event::Destroyed), 10);
     check("repair", "destroyed = 'mark'", &[(text, "a ����一������ b"), ("锟斤拷锟?", "���")]);
     assert!(matches!(try_apply(&*stage("repair", "destroyed = 'reject'"), text, &mut cx), Err(Reject::Record(_))));
-    assert_eq!(diagnose(text).1[0].survivors, [[0xD2, 0xBB], [0xCE, 0xB2], [0xC4, 0xB1]]);
+    assert_eq!(diagnose(text, "").1[0].survivors, [[0xD2, 0xBB], [0xCE, 0xB2], [0xC4, 0xB1]]);
 }
 
 #[test]
-fn a_character_with_no_signs_of_its_own_is_not_a_gap() {
-    let suspects_legacy_text =
-        |text| super::suspects::Signs::of(text).mistakes().any(|mistake| mistake.written.name() == "gbk");
-    assert!(suspects_legacy_text("é的é") && !suspects_legacy_text("éaé"));
+fn names_and_other_languages_are_left() {
+    let texts = [
+        "鄒守明",
+        "竇懷恪",
+        "魏頔",
+        "濮玙",
+        "«»«»«»",
+        "EXPRESSÃO1 -a EXPRESSÃO2 e EXPRESSÃO1",
+        "Það þýðir að",
+        "5×£35",
+    ];
+    check_unchanged("repair", "", &texts);
+}
+
+#[test]
+fn text_is_not_forced_into_the_wrong_language() {
+    let cases = [
+        ("TITLE=Çèìíÿÿ äîðîãà äîìîé", "TITLE=Зимняя дорога домой"),
+        ("SipariÅŸ baÅŸarÄ±yla oluÅŸturuldu ğŸ‘Œ", "Sipariş başarıyla oluşturuldu 👌"),
+        ("launch day í\u{a0}½íº€", "launch day 🚀"),
+        ("ワ婓假蚾眳ゴ壽敕垀衄最唗", "请在安装之前关闭所有程序"),
+    ];
+    check("repair", "", &cases);
+}
+
+#[test]
+fn a_byte_that_was_dropped_without_a_mark_costs_one_character() {
+    // Read as GBK, the 80 of 一 is an error, and so is the odd byte at the end.
+    check("repair", "invalid = 'replace'", &[("鏄剧ず涓澶寸墰鍜屾秷鎭锛", "显示\u{fffd}头牛和消\u{fffd}\u{fffd}")]);
+}
+
+#[test]
+fn the_options_narrow_the_search() {
+    let russian = "Çèìíÿÿ äîðîãà äîìîé";
+    check_unchanged("repair", "candidates = ['utf-8', 'gbk']", &[russian]);
+    check_unchanged("repair", "read_as = ['gbk']", &[russian, "cafÃ© crÃ¨me"]);
+    let as_latin4 = misread("Привет, как дела", Encoding::UTF_8, "iso-8859-4".parse().unwrap());
+    check("repair", "read_as = ['iso-8859-4']", &[(&as_latin4, "Привет, как дела")]);
+    assert!(try_stage("repair", "read_as = ['utf-8']", "utf-8").err().unwrap().contains("cannot be restored"));
 }

@@ -1,50 +1,71 @@
 //! Picking an encoding for each line.
 //!
-//! [`glance`] settles most lines from a table of byte pairs. [`weigh`] scores the rest with the whole
-//! language model, and [`evidence`] adds what the other lines of the input say.
+//! The segments of an input's lines form a hidden Markov chain whose state is the encoding. The [`prefilter`] estimates
+//! what each segment costs in every encoding, and a [`survey`] lists those that are in doubt as the nodes of a
+//! [`lattice`]. [`viterbi`] finds the likeliest path through it, and has the language model score a node only where the
+//! path may depend on it. What a change of encoding costs is learnt from the input, and kept as [`evidence`].
 
+mod costs;
+mod estimate;
 mod evidence;
-mod glance;
-mod lanes;
+mod lattice;
 mod lines;
-mod pages;
-mod parts;
-mod set;
+mod penalties;
+mod prefilter;
+mod reading;
 mod survey;
 mod utf8;
-mod weigh;
+mod viterbi;
 
 pub use evidence::Evidence;
+pub use penalties::Penalties;
+pub use reading::{Guess, Reading};
 pub use survey::Survey;
-pub use weigh::Score;
 
-use crate::catalog::{Family, GB_LANES, LANES};
-use crate::{Code, Encoding, OnInvalid, utf16_32};
-use evidence::{PerEncoding, Prior};
-use glance::Doubt;
-use set::Set;
+use crate::candidates::{CANDIDATES, LANES};
+use crate::model::{BIT, Cost};
+use crate::runs::ascii_len;
+use crate::{Encoding, Family, Languages, likelihood};
+use costs::{Costs, States};
+use hanpipe_vector::with_best_vector;
 use std::ops::Range;
 
-/// Bits in favour of the preferred encoding.
-const PREFERENCE: f32 = 8.0;
-/// The rarity of a candidate that is not one by default, and so was asked for.
-const ASKED_FOR: f32 = 2.0;
+/// UTF-8 has the first lane.
+const UTF8: usize = 0;
+/// What the preferred encoding gains.
+const PREFERENCE: Cost = 8 * BIT;
+/// The most that it counts against a candidate that it is rare, if it was asked for by name.
+const ASKED_FOR: Cost = 2 * BIT;
+/// Bytes that are no text in any encoding cost about this each, and say next to nothing about the encoding.
+const RANDOM_BYTE: Cost = 8 * BIT;
+const WEIGHT_BEYOND_RANDOM: Cost = 4;
 
 /// Picks among candidate encodings. It holds no state: what lines say of each other is in [`Evidence`].
 #[derive(Clone, Debug)]
 pub struct Detector {
-    candidates: Set,
-    prefer: Option<Encoding>,
-    /// For each eight lanes of the first look, the candidates that each choice among them stands for.
-    lanes: Box<[[Set; 256]; LANES / 8]>,
-    /// A high cost in each lane that has no candidate, and 0 in the others.
-    unused_lanes: [i16; LANES],
-    /// The candidates that the first look knows nothing of.
-    without_lane: Set,
-    /// How common each encoding is before any line is seen. These add up to 1.
-    shares: PerEncoding,
-    /// What to expect of a line with no others around it.
-    usual: Prior,
+    /// The candidate in each lane that is in use.
+    encodings: [Encoding; LANES],
+    languages: [Languages; LANES],
+    /// The prior of each. A lane that is not in use is impossible.
+    rarities: Costs,
+    states: States,
+    /// Those that the prefilter's table is not about.
+    unranked: States,
+    /// Impossible in each lane whose column of that table is not to be used, and zero in the others.
+    unranked_lanes: Costs,
+    double_byte: States,
+    preferred: Option<usize>,
+    penalties: Penalties,
+}
+
+/// What a line costs in one encoding.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Score {
+    /// The encoding.
+    pub encoding: Encoding,
+    /// Fewer is likelier.
+    pub bits: f32,
 }
 
 impl Default for Detector {
@@ -54,142 +75,132 @@ impl Default for Detector {
 }
 
 impl Detector {
-    /// A detector for `candidates` (none: the default ones), where `prefer` wins close calls.
+    /// A detector for `candidates` (none: the default ones), where `prefer` wins close calls. Of more than 32
+    /// candidates, the last that are not default ones are left out.
     pub fn new(candidates: &[Encoding], prefer: Option<Encoding>) -> Self {
-        let is_default = |known: &Encoding| known.entry().detected.is_some() || *known == Encoding::UTF_8;
         let is_by_line = |known: &Encoding| !known.needs_finish() && *known != Encoding::ASCII;
-        let named: Set = candidates.iter().map(|candidate| candidate.superset()).filter(is_by_line).collect();
+        let defaults = CANDIDATES.map(|candidate| Encoding::named(candidate.name));
         let prefer = prefer.map(Encoding::superset).filter(is_by_line);
-        let listed = match candidates {
-            [] => Encoding::all().filter(is_default).collect(),
-            _ if named.is_empty() => Set::of(Encoding::UTF_8),
-            _ => named,
+        let mut wanted: Vec<Encoding> = candidates.iter().map(|named| named.superset()).filter(is_by_line).collect();
+        if candidates.is_empty() {
+            wanted.extend(defaults);
+        } else if wanted.is_empty() {
+            wanted.push(Encoding::UTF_8);
+        }
+        wanted.splice(0..0, prefer);
+        wanted.sort_by_key(|encoding| !defaults.contains(encoding));
+
+        let mut detector = Self {
+            encodings: [Encoding::UTF_8; LANES],
+            languages: [Languages::ANY; LANES],
+            rarities: Costs::IMPOSSIBLE,
+            states: States::NONE,
+            unranked: States::NONE,
+            unranked_lanes: Costs::IMPOSSIBLE,
+            double_byte: States::NONE,
+            preferred: None,
+            penalties: Penalties::default(),
         };
-        let candidates = listed | prefer.into_iter().collect();
-        let (mut lanes, mut without_lane, mut shares) = ([Set::EMPTY; LANES], Set::EMPTY, [0.0; Encoding::COUNT]);
-        for candidate in candidates {
-            let mut rarity = if candidate == Encoding::UTF_8 { 0.0 } else { ASKED_FOR };
-            if let Some((lane, usual_rarity)) = candidate.entry().detected {
-                let width = if candidate.family() == Family::Gb { GB_LANES.len() } else { 1 };
-                lanes[lane..lane + width].iter_mut().for_each(|lane| lane.insert(candidate));
-                rarity = if named.is_empty() { usual_rarity } else { usual_rarity.min(ASKED_FOR) };
-            } else if candidate != Encoding::UTF_8 {
-                without_lane.insert(candidate);
-            }
-            shares[candidate.index()] = (-rarity).exp2();
-        }
-        let total: f32 = shares.iter().sum();
-        let shares = shares.map(|share| share / total);
-        let unused_lanes = lanes.map(|lane| if lane.is_empty() { lanes::UNUSED } else { 0 });
-        let mut choices = Box::new([[Set::EMPTY; 256]; LANES / 8]);
-        for (sets, eight) in choices.iter_mut().zip(lanes.chunks(8)) {
-            (1..256_usize).for_each(|choice| {
-                sets[choice] = sets[choice & (choice - 1)] | eight[choice.trailing_zeros() as usize]
+        for encoding in wanted {
+            let own_lane = defaults.iter().position(|&known| {
+                known == encoding || (known.family() == encoding.family() && known.family() != Family::SingleByte)
             });
+            let mut rarity = own_lane.map_or(ASKED_FOR, |lane| Cost::from(CANDIDATES[lane].rarity) * BIT);
+            if !candidates.is_empty() {
+                rarity = rarity.min(ASKED_FOR);
+            }
+            if prefer.is_some_and(|prefer| prefer != encoding) {
+                rarity += PREFERENCE;
+            }
+            detector.add(encoding, own_lane, rarity);
         }
-        Self {
-            candidates,
-            prefer,
-            lanes: choices,
-            unused_lanes,
-            without_lane,
-            shares,
-            usual: Evidence::default().prior(candidates, &shares),
+        detector.preferred = detector.states.iter().find(|&state| Some(detector.encodings[state]) == prefer);
+        detector
+    }
+
+    fn add(&mut self, encoding: Encoding, own_lane: Option<usize>, rarity: Cost) {
+        if self.states.iter().any(|state| self.encodings[state] == encoding) {
+            return;
         }
+        let is_free = |lane: &usize| !self.states.contains(*lane);
+        let Some(lane) = own_lane.filter(is_free).or((1..LANES).rfind(is_free)) else { return };
+        self.encodings[lane] = encoding;
+        self.languages[lane] = encoding.languages();
+        self.rarities.set(lane, rarity);
+        self.states.insert(lane);
+        if own_lane == Some(lane) {
+            self.unranked_lanes.set(lane, 0);
+        } else {
+            self.unranked.insert(lane);
+        }
+        if !matches!(encoding.family(), Family::Utf8 | Family::SingleByte) {
+            self.double_byte.insert(lane);
+        }
+    }
+
+    /// For the program that fits the penalties.
+    #[doc(hidden)]
+    pub fn with_penalties(self, penalties: Penalties) -> Self {
+        Self { penalties, ..self }
+    }
+
+    /// Picks the encoding of one line or value, with no other evidence.
+    pub fn detect(&self, bytes: &[u8]) -> Guess {
+        let survey = self.survey_values(bytes, std::iter::once(0..bytes.len()));
+        let ascii = Guess { line: 0..bytes.len(), reading: Reading::Whole(Encoding::ASCII), confidence: 1.0 };
+        survey.decide(&mut Evidence::default(), |_| ()).pop().unwrap_or(ascii)
     }
 
     /// The score of `line` in every candidate, with its rarity, from best to worst.
     pub fn scores(&self, line: &[u8]) -> Vec<Score> {
-        let weigh = |candidate| self.weigh(line, &Doubt { shortlist: Set::of(candidate), ..Doubt::default() });
-        let mut scores: Vec<Score> = self.candidates.into_iter().flat_map(weigh).collect();
-        scores.iter_mut().for_each(|score| score.bits -= self.shares[score.encoding.index()].log2());
+        let mut segments = Vec::new();
+        self.estimate(line, |segment, _| segments.push(segment));
+        let score = |state| {
+            let costs = segments.iter().map(|segment| self.text_cost(state, line, segment.clone()) as f32);
+            Score {
+                encoding: self.encodings[state],
+                bits: (costs.sum::<f32>() + self.rarities.get(state) as f32) / BIT as f32,
+            }
+        };
+        let mut scores: Vec<Score> = self.states.iter().map(score).collect();
         scores.sort_by(|a, b| a.bits.total_cmp(&b.bits));
         scores
     }
-}
 
-/// How one line is to be read.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Guess {
-    /// Where the line is in its block, line end included.
-    pub line: Range<usize>,
-    /// Its encoding or encodings.
-    pub reading: Reading,
-    /// The estimated chance that this is right, from 0 to 1.
-    pub confidence: f32,
-}
-
-/// The encoding of a line, or of each of its parts.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Reading {
-    /// One encoding reads the whole line. For UTF-16 and UTF-32, the line is what [`utf16_32::transcode`] wrote.
-    Whole(Encoding),
-    /// Each encoding reads from its offset in the line up to the next one's. The first offset is 0.
-    Parts(Vec<(usize, Encoding)>),
-}
-
-impl Reading {
-    /// The encoding that the line counts towards: of several, the first that is not UTF-8.
-    #[inline]
-    pub fn encoding(&self) -> Encoding {
-        match self {
-            Self::Whole(encoding) => *encoding,
-            Self::Parts(parts) => {
-                parts.iter().map(|part| part.1).find(|&part| part != Encoding::UTF_8).unwrap_or(Encoding::UTF_8)
-            }
-        }
-    }
-
-    /// Each code of `line` with its place, as [`decode`](Self::decode) reads them; `None` for a byte that does not decode.
-    /// This is not for ISO-2022-JP, UTF-16 or UTF-32.
-    pub fn codes<'a>(&'a self, line: &'a [u8]) -> impl Iterator<Item = (Range<usize>, Option<Code>)> {
-        let mut strays = Vec::new();
-        // In UTF-8, a byte that does not decode shifts nothing.
-        if !matches!(*self, Self::Whole(whole) if whole == Encoding::UTF_8 || weigh::decodes(whole, line, line.len())) {
-            self.decode(line, &mut String::new(), &mut |invalid, _| {
-                let start = invalid.as_ptr().addr() - line.as_ptr().addr();
-                strays.extend(start..start + invalid.len());
-            });
-        }
-        let (mut strays, mut at) = (strays.into_iter().peekable(), 0);
-        std::iter::from_fn(move || {
-            let encoding = match self {
-                Self::Whole(encoding) => *encoding,
-                Self::Parts(parts) => parts[parts.partition_point(|part| part.0 <= at).max(1) - 1].1,
-            };
-            let code = encoding.decode_one(&line[at..]).filter(|_| strays.next_if_eq(&at).is_none());
-            let range = at..line.len().min(at + code.map_or(1, |code| code.len));
-            at = range.end;
-            while strays.next_if(|&stray| stray < at).is_some() {}
-            (!range.is_empty()).then_some((range, code))
+    /// Visits each segment of `line`, with what the prefilter estimates that it costs in each lane.
+    pub(crate) fn estimate(&self, line: &[u8], mut visit: impl FnMut(Range<usize>, &[i16; LANES])) {
+        let mut at = ascii_len(line);
+        with_best_vector!(vector => while at < line.len() {
+            let segment = prefilter::segment(vector, line, at);
+            visit(at..segment.end, &self.estimates(segment.costs).0);
+            at = segment.end + ascii_len(&line[segment.end..]);
         })
     }
 
-    /// Appends the text of `line`.
-    pub fn decode(&self, line: &[u8], out: &mut String, invalid: &mut OnInvalid) {
-        match self {
-            Self::Whole(form) if form.family() == Family::Wide => utf16_32::decode_transcoded(line, out, invalid),
-            Self::Whole(encoding) => encoding.decode(line, out, invalid),
-            Self::Parts(parts) => {
-                let ends = parts.iter().skip(1).map(|part| part.0).chain([line.len()]);
-                for (&(start, encoding), end) in parts.iter().zip(ends) {
-                    encoding.decode(&line[start..end], out, invalid);
-                }
-            }
+    /// The prefilter's `costs`, for this detector's states. One that it knows nothing of may be as good as the best.
+    #[inline(always)]
+    fn estimates(&self, costs: Costs) -> Costs {
+        let mut estimates = costs.max(self.unranked_lanes);
+        if self.unranked != States::NONE {
+            let least = estimates.least().min(costs.get(UTF8));
+            self.unranked.iter().for_each(|state| estimates.set(state, least));
         }
+        estimates
     }
-}
 
-impl std::fmt::Display for Reading {
-    /// The encodings in the order of their first use, joined by `+`.
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let Self::Parts(parts) = self else { return self.encoding().fmt(f) };
-        let mut names = Vec::new();
-        for (_, encoding) in parts {
-            if !names.contains(&encoding.name()) {
-                names.push(encoding.name());
-            }
-        }
-        f.pad(&names.join("+"))
+    /// Each candidate, with its lane and its prior.
+    pub(crate) fn candidates(&self) -> impl Iterator<Item = (usize, Encoding, Cost)> {
+        self.states.iter().map(|state| (state, self.encodings[state], self.rarities.get(state)))
+    }
+
+    fn text_cost(&self, state: usize, line: &[u8], segment: Range<usize>) -> Cost {
+        likelihood::cost(self.encodings[state], &self.languages[state], &self.penalties, line, segment)
+    }
+
+    /// What `segment` of `line` costs in `state`, given that it may be binary junk and not text.
+    fn emission(&self, state: usize, line: &[u8], segment: Range<usize>) -> Cost {
+        let as_junk = self.penalties.junk + RANDOM_BYTE * segment.len().min(likelihood::LONGEST_SCORED) as Cost;
+        let as_text = self.text_cost(state, line, segment);
+        as_text.min(as_junk + (as_text - as_junk) / WEIGHT_BEYOND_RANDOM)
     }
 }

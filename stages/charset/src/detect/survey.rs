@@ -1,59 +1,39 @@
-//! Going through the lines of a block.
+//! Going through the lines of a block, and making the nodes of its lattice.
 
-use super::evidence::Prior;
-use super::glance::{Doubt, Glance};
+use super::costs::{Costs, States};
+use super::estimate::Estimate;
+use super::evidence::Utf8Evidence;
+use super::lattice::{Lattice, Node, Novelty};
 use super::lines::{first_foreign, for_each_foreign};
-use super::parts::Rest;
-use super::weigh::pick_by_run;
-use super::{Detector, Evidence, Guess, Reading, Score, Set};
+use super::prefilter::{self, Segment};
+use super::{Detector, Evidence, Guess, Reading, UTF8, utf8};
 use crate::Encoding;
+use crate::likelihood::LONGEST_SCORED;
+use crate::model::{BIT, Cost};
 use crate::runs::ascii_len;
 use hanpipe_vector::{Vector, with_best_vector};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use std::hash::BuildHasher;
 use std::ops::Range;
 
-/// How many unclear lines of a block are weighed to see whether the rest need it, and how many serve as evidence.
-const FIRST_SAMPLE: usize = 24;
-const EVIDENCE_SAMPLE: usize = 512;
-/// The share of a block's lines that an encoding needs for each of [`Doubt::favourites`].
-const DOMINANCE: [f32; 2] = [0.9, 0.997];
-const SPARED_CONFIDENCE: f32 = 0.99;
-/// After this many clear lines in a row, a line that their encoding reads best by far needs no weighing.
-const STREAK: usize = 2;
-/// A clear line is a neighbour across fewer unclear lines than this.
-const NEIGHBOURHOOD: usize = 4;
-/// The placeholder for an unclear line. No surveyed line is plain ASCII.
-const UNDECIDED: Encoding = Encoding::ASCII;
+/// Leads that add up to this, with no segment between them that speaks against it, outweigh any cost of change.
+const CERTAIN: Cost = 96 * BIT;
+/// A very long line is decided this many nodes at a time, which bounds the memory.
+const MOST_NODES: usize = 1 << 16;
 
-/// A block whose lines have had a first look, and wait for the evidence of the blocks before.
+/// A block whose lines have been scored, and wait for the evidence of the blocks before.
 pub struct Survey<'a> {
-    detector: &'a Detector,
-    block: &'a [u8],
-    /// A guess for each line that is not plain ASCII. Those of unclear lines are placeholders.
+    lattice: Lattice<'a>,
+    /// One for each line that is not plain ASCII. They are UTF-8 until they are decided.
     guesses: Vec<Guess>,
-    /// The unclear lines, until they are spared or weighed.
-    waiting: Vec<Waiting>,
-    unclear: Vec<Unclear>,
-    mended: Vec<u8>,
-    /// The encoding of the last clear line, and how many in a row have had it.
-    streak: (Encoding, usize),
-}
-
-/// What may spare an unclear line its weighing. The fields are those of [`Unclear`] and its doubt.
-#[derive(Clone, Copy)]
-struct Waiting {
-    index: usize,
-    favourites: [Set; 2],
-    /// Only of a line that is longer than a name.
-    leader: Option<Encoding>,
-}
-
-struct Unclear {
-    /// Its position in `guesses`.
-    index: usize,
-    doubt: Doubt,
-    /// One byte outside any word is a letter or a sign in every page, so it is no evidence for other lines.
-    is_lone_byte: bool,
-    scores: Vec<Score>,
+    utf8: Utf8Evidence,
+    /// The first node with each key.
+    keys: FxHashMap<u32, usize>,
+    /// The state that the latest segments lead in, and the sum of their leads.
+    leader: usize,
+    leads: Cost,
+    /// What the nodes that are decided already have shown, if there are any.
+    own_evidence: Option<Box<Evidence>>,
 }
 
 #[inline(always)]
@@ -63,180 +43,155 @@ fn without_line_end(line: &[u8]) -> &[u8] {
     }
 }
 
-/// Pushes to a list that has grown over `done` bytes of `len`. Growing by doubling would have the allocator give its
-/// memory back to the system after each block of short lines.
-#[inline(always)]
-fn push<T>(list: &mut Vec<T>, item: T, done: usize, len: usize) {
-    if list.len() == list.capacity() && list.len() >= 256 {
-        // The rest may be one very long line.
-        let expected = list.len() as f64 * 1.1 * (len - done) as f64 / done as f64;
-        list.reserve((expected as usize).min(1 << 17));
-    }
-    list.push(item);
-}
-
 impl Detector {
-    /// Takes a first look at each line of `block`. This needs no other block, so blocks can be surveyed in parallel.
+    /// Scores the lines of `block`. This needs no other block, so blocks can be surveyed in parallel.
     pub fn survey<'a>(&'a self, block: &'a [u8]) -> Survey<'a> {
-        let mut survey = Survey::new(self, block);
+        let mut survey = Survey::new(self, block, std::iter::once(block));
         with_best_vector!(vector => for_each_foreign(vector, block, #[inline(always)] |line, first| survey.add_line(vector, line, first)));
-        survey.weighed()
+        survey
     }
 
     /// Like [`survey`](Self::survey), where each of `values` is taken as one line, whatever line feeds it holds.
-    pub fn survey_values<'a>(&'a self, block: &'a [u8], values: impl Iterator<Item = Range<usize>>) -> Survey<'a> {
-        let mut survey = Survey::new(self, block);
-        for value in values {
+    pub fn survey_values<'a>(
+        &'a self,
+        block: &'a [u8],
+        values: impl Iterator<Item = Range<usize>> + Clone,
+    ) -> Survey<'a> {
+        let mut survey = Survey::new(self, block, values.clone().map(|value| &block[value]));
+        with_best_vector!(vector => for value in values {
             if let Some(first) = first_foreign(&block[value.clone()]) {
-                with_best_vector!(vector => survey.add_line(vector, value.clone(), first));
+                survey.add_line(vector, value, first);
             }
-        }
-        survey.weighed()
-    }
-}
-
-impl Unclear {
-    fn weigh(detector: &Detector, line: &[u8], index: usize, doubt: Doubt) -> Self {
-        let (before, from) = line.split_at(ascii_len(line));
-        let is_lone_byte =
-            from[1..].is_ascii() && !before.last().into_iter().chain(from.get(1)).any(u8::is_ascii_alphabetic);
-        Self { index, doubt, is_lone_byte, scores: detector.weigh(line, &doubt) }
-    }
-
-    fn decide(
-        &self,
-        detector: &Detector,
-        line: &[u8],
-        prior: &Prior,
-        neighbours: [Option<Encoding>; 2],
-    ) -> (Reading, f32) {
-        let (best, confidence) = prior.choose(&self.scores, neighbours);
-        let all_runs_are_utf8 = best.encoding == Encoding::UTF_8 && !best.damaged;
-        if !self.doubt.may_mix || all_runs_are_utf8 {
-            return (Reading::Whole(best.encoding), confidence);
-        }
-        let against =
-            |encoding| if encoding == Encoding::UTF_8 { 0.0 } else { prior.bits(encoding, [None; 2]).min(16.0) / 2.0 };
-        let is_rival = |other: &Encoding| *other == Encoding::UTF_8 || self.doubt.run_winners.contains(*other);
-        let others: Vec<_> =
-            self.doubt.shortlist.into_iter().filter(is_rival).map(|other| (other, against(other))).collect();
-        (pick_by_run(detector, line, best.encoding, &others), confidence)
-    }
-}
-
-impl Detector {
-    /// Picks the encoding of one line or value, with no other evidence.
-    pub fn detect(&self, bytes: &[u8]) -> Guess {
-        let line = without_line_end(bytes);
-        let (reading, confidence) = match first_foreign(line).map(|_| self.glance(Rest::of(line))) {
-            None => (Reading::Whole(Encoding::ASCII), 1.0),
-            Some(Glance::Clear(encoding)) => (Reading::Whole(encoding), 1.0),
-            Some(Glance::Unclear(doubt)) => Unclear::weigh(
-                self,
-                line,
-                0,
-                Doubt { shortlist: doubt.contenders, ..doubt },
-            )
-            .decide(self, line, &self.usual, [None; 2]),
-        };
-        Guess { line: 0..bytes.len(), reading, confidence }
+        });
+        survey
     }
 }
 
 impl<'a> Survey<'a> {
-    fn new(detector: &'a Detector, block: &'a [u8]) -> Self {
-        let (guesses, waiting, unclear, mended) = Default::default();
-        Self { detector, block, guesses, waiting, unclear, mended, streak: (UNDECIDED, 0) }
+    fn new(detector: &'a Detector, block: &'a [u8], mut texts: impl Iterator<Item = &'a [u8]> + Clone) -> Self {
+        let is_valid =
+            detector.states.contains(UTF8) && texts.clone().all(|text| simdutf8::compat::from_utf8(text).is_ok());
+        let is_believed = is_valid && texts.any(|text| text.starts_with("\u{feff}".as_bytes()) || utf8::is_plain(text));
+        Self {
+            lattice: Lattice { detector, block, nodes: Vec::new() },
+            guesses: Vec::new(),
+            utf8: Utf8Evidence { has_valid: is_believed, has_invalid: !is_valid, is_believed },
+            keys: FxHashMap::default(),
+            leader: UTF8,
+            leads: 0,
+            own_evidence: None,
+        }
+    }
+
+    /// `first_foreign` is the place in the line of its first byte that is not ASCII, or that starts ISO-2022-JP.
+    #[inline(always)]
+    fn add_line(&mut self, vector: impl Vector, line: Range<usize>, first_foreign: usize) {
+        let text = without_line_end(&self.lattice.block[line.clone()]);
+        let mut at = first_foreign;
+        if text[at].is_ascii() {
+            at += ascii_len(&text[at..]);
+        }
+        let encoding = if at == text.len() { Encoding::ISO_2022_JP } else { Encoding::UTF_8 };
+        self.guesses.push(Guess { line: line.clone(), reading: Reading::Whole(encoding), confidence: 1.0 });
+        if self.utf8.is_believed {
+            return;
+        }
+        let line = line.start..line.start + text.len();
+        let mut starts_line = true;
+        while at < text.len() {
+            let segment = prefilter::segment(vector, text, at);
+            let end = segment.end;
+            self.add_segment(&line, at, segment, starts_line);
+            starts_line = false;
+            at = if end < text.len() { end + ascii_len(&text[end..]) } else { end };
+        }
     }
 
     #[inline(always)]
-    fn add_line(&mut self, vector: impl Vector, line: Range<usize>, first_foreign: usize) {
-        let (bytes, done, (last, streak)) = (&self.block[line.start..], line.end, self.streak);
-        let text = without_line_end(&bytes[..line.len()]);
-        let escapes = if bytes[first_foreign].is_ascii() { ascii_len(&text[first_foreign..]) } else { 0 };
-        let mut is_cut = |cost| self.detector.is_cut_from(last, text, cost, &mut self.mended);
-        let encoding =
-            match self.detector.glance_with(vector, Rest { bytes, len: text.len(), at: first_foreign + escapes }) {
-                Glance::Clear(encoding) => {
-                    self.streak = (encoding, if encoding == last { streak + 1 } else { 1 });
-                    encoding
-                }
-                Glance::Unclear(doubt) if doubt.leader == Some(last) && streak >= STREAK => last,
-                Glance::Unclear(doubt) if doubt.cost_if_cut.is_some_and(&mut is_cut) => last,
-                Glance::Unclear(Doubt { favourites, leader, cost_if_cut, .. }) => {
-                    let leader = leader.filter(|_| cost_if_cut.is_some());
-                    push(
-                        &mut self.waiting,
-                        Waiting { index: self.guesses.len(), favourites, leader },
-                        done,
-                        self.block.len(),
-                    );
-                    UNDECIDED
-                }
-            };
-        push(
-            &mut self.guesses,
-            Guess { line, reading: Reading::Whole(encoding), confidence: 1.0 },
-            done,
-            self.block.len(),
-        );
-    }
-
-    /// Weighs the unclear lines. If a sample shows the block to be nearly all in one encoding, those that lean to it are spared.
-    fn weighed(mut self) -> Self {
-        self.spare_before_streaks();
-        let mut sampled = Vec::new();
-        for (level, share) in DOMINANCE.into_iter().enumerate() {
-            if self.waiting.len() <= 2 * FIRST_SAMPLE {
-                break;
-            }
-            let sample: Vec<_> = self
-                .waiting
-                .iter()
-                .step_by(self.waiting.len() / FIRST_SAMPLE)
-                .map(|line| self.weigh(line.index))
-                .collect();
-            let mut evidence = Evidence::default();
-            self.add_to(&mut evidence, &sample, self.waiting.len() as f32 / sample.len() as f32);
-            sampled.extend(sample);
-            let Some(dominant) = evidence.dominant(share) else { break };
-            self.waiting.retain(|&Waiting { index, favourites, .. }| {
-                let guess = &mut self.guesses[index];
-                if favourites[level].contains(dominant) {
-                    (guess.reading, guess.confidence) = (Reading::Whole(dominant), SPARED_CONFIDENCE);
-                }
-                !favourites[level].contains(dominant)
-            });
-        }
-        let weighed = |line: &Waiting| match sampled.iter().position(|known| known.index == line.index) {
-            Some(place) => sampled.swap_remove(place),
-            None => self.weigh(line.index),
+    fn add_segment(&mut self, line: &Range<usize>, start: usize, segment: Segment, starts_line: bool) {
+        let detector = self.lattice.detector;
+        let bytes = &self.lattice.block[line.start + start..line.start + segment.end];
+        let is_utf8 =
+            segment.may_be_utf8 && detector.states.contains(UTF8) && simdutf8::basic::from_utf8(bytes).is_ok();
+        self.utf8.has_valid |= is_utf8;
+        let is_marked = start == 0 && bytes.starts_with("\u{feff}".as_bytes());
+        let estimate = if is_utf8 && (is_marked || utf8::is_plain(bytes)) {
+            Estimate::PLAIN_UTF8
+        } else {
+            Estimate::new(detector, &segment, is_utf8)
         };
-        self.unclear = self.waiting.iter().map(weighed).collect();
-        self
+
+        let leader_gap = estimate.costs.get(self.leader) - estimate.costs.least();
+        // A change inside a line is so rare that there the leader need only not be behind.
+        let follows = estimate.has_leader || !(starts_line || is_utf8 || estimate.is_misaligned);
+        if leader_gap == 0
+            && follows
+            && let Some(last) = self.lattice.nodes.last_mut().filter(|last| last.key.is_none())
+        {
+            last.lines += u32::from(starts_line);
+            return;
+        }
+        // A cut character or CESU-8 leaves UTF-8 invalid, but still the likeliest.
+        self.utf8.has_valid |=
+            utf8::starts_with_three_bytes(bytes) && estimate.costs.get(UTF8) == estimate.costs.least();
+        if leader_gap > 0 {
+            self.leader = estimate.costs.best();
+            self.leads = 0;
+        }
+        let mut node = Node {
+            costs: estimate.costs,
+            scored: States::NONE,
+            is_misaligned: estimate.is_misaligned,
+            line: line.clone(),
+            segment: start..segment.end,
+            guess: self.guesses.len() as u32 - 1,
+            lines: starts_line.into(),
+            starts_line,
+            key: None,
+            novelty: Novelty::New,
+            label: self.leader,
+        };
+        if starts_line && self.continues_the_line_before(bytes) {
+            node.costs.set(UTF8, node.costs.least());
+            node.costs = node.costs.gaps();
+            node.scored = States::ALL;
+        }
+        let lead = if estimate.has_leader { estimate.costs.gaps().least_but(self.leader) } else { 0 };
+        self.add_node(node, lead);
     }
 
-    /// A streak vouches for the lines just before it, as it does for those after.
-    fn spare_before_streaks(&mut self) {
-        for line in self.waiting.iter().rev() {
-            if let Some(leader) = line.leader.map(Reading::Whole)
-                && let Some([guess, after @ ..]) = self.guesses.get_mut(line.index..=line.index + STREAK)
-                && after.iter().all(|next| next.reading == leader)
-            {
-                guess.reading = leader;
+    /// Whether `bytes` start with the rest of a UTF-8 character that the last line with a guess ends in.
+    #[inline(always)]
+    fn continues_the_line_before(&self, bytes: &[u8]) -> bool {
+        let [.., before, _] = &self.guesses[..] else { return false };
+        self.lattice.detector.states.contains(UTF8)
+            && utf8::continues(without_line_end(&self.lattice.block[before.line.clone()]), bytes)
+    }
+
+    fn add_node(&mut self, mut node: Node, lead: Cost) {
+        if self.lattice.nodes.len() == MOST_NODES {
+            let mut evidence = self.own_evidence.take().unwrap_or_default();
+            self.decide_nodes(&mut evidence, |_| (), self.guesses.len() - usize::from(node.starts_line));
+            self.own_evidence = Some(evidence);
+        }
+        if lead == 0 || self.leads.max(lead) < CERTAIN {
+            let index = self.lattice.nodes.len();
+            let key = key(&self.lattice.block[node.line.clone()], &node.segment);
+            let first = *self.keys.entry(key).or_insert(index);
+            node.key = Some(key);
+            if first < index {
+                node.novelty = Novelty::Repeat(first);
             }
         }
-        self.waiting.retain(|line| self.guesses[line.index].reading.encoding() == UNDECIDED);
-    }
-
-    /// Most unclear lines are spared, so their doubts are not kept, but found again.
-    fn weigh(&self, index: usize) -> Unclear {
-        let line = without_line_end(&self.block[self.guesses[index].line.clone()]);
-        let doubt = match self.detector.glance(Rest::of(line)) {
-            Glance::Clear(encoding) => Doubt { shortlist: Set::of(encoding), ..Doubt::default() },
-            Glance::Unclear(doubt) => doubt,
-        };
-        Unclear::weigh(self.detector, line, index, doubt)
+        if lead > 0 && node.novelty == Novelty::New {
+            self.leads = CERTAIN.min(self.leads + lead);
+            if self.leads == CERTAIN {
+                node.costs = Costs::only(self.leader);
+                node.scored = States::ALL;
+                node.key = None;
+            }
+        }
+        self.lattice.nodes.push(node);
     }
 
     /// Returns a guess for each line that is not plain ASCII, in order.
@@ -244,52 +199,72 @@ impl<'a> Survey<'a> {
     /// `evidence` comes from the block before. As soon as this block's lines are in it, `hand_on` gets it
     /// for the next block.
     pub fn decide(mut self, evidence: &mut Evidence, hand_on: impl FnOnce(&Evidence)) -> Vec<Guess> {
-        let mut previous = evidence.last();
-        self.add_to(evidence, &self.unclear, 1.0);
-        hand_on(evidence);
-        if self.unclear.is_empty() {
-            return self.guesses;
+        if let Some(own) = self.own_evidence.take() {
+            *evidence = *own;
         }
-        let prior = evidence.prior(self.detector.candidates, &self.detector.shares);
-        // Unclear lines come in stretches, between the same two clear ones.
-        for stretch in self.unclear.chunk_by(|a, b| a.index + 1 == b.index) {
-            let encoding_at = |index: usize| self.guesses.get(index).map(|guess| guess.reading.encoding());
-            let (first, last) = (stretch[0].index, stretch[stretch.len() - 1].index);
-            previous = encoding_at(first.wrapping_sub(1)).or(previous);
-            let neighbours = [previous, encoding_at(last + 1)];
-            for line in stretch {
-                let guess = &mut self.guesses[line.index];
-                let distances = [line.index - first, last - line.index];
-                let neighbours = [0, 1].map(|side| neighbours[side].filter(|_| distances[side] < NEIGHBOURHOOD));
-                (guess.reading, guess.confidence) =
-                    line.decide(self.detector, without_line_end(&self.block[guess.line.clone()]), &prior, neighbours);
-            }
-        }
+        self.decide_nodes(evidence, hand_on, self.guesses.len());
         self.guesses
     }
 
-    /// Each of `unclear` stands for `weight` lines.
-    fn add_to(&self, evidence: &mut Evidence, unclear: &[Unclear], weight: f32) {
-        if self.guesses.is_empty() {
-            return;
+    /// Decides the nodes so far, which cover the guesses before `end`, and drops them.
+    fn decide_nodes(&mut self, evidence: &mut Evidence, hand_on: impl FnOnce(&Evidence), end: usize) {
+        let known = &mut evidence.utf8;
+        known.has_valid |= self.utf8.has_valid;
+        known.has_invalid |= self.utf8.has_invalid;
+        known.is_believed = !self.utf8.has_invalid && (known.is_believed || self.utf8.is_believed);
+        if known.is_believed && !self.guesses.is_empty() {
+            evidence.counts.add(UTF8, self.guesses.len() as u64);
+            evidence.forward = Some(Costs::only(UTF8));
+            self.lattice.nodes.clear();
         }
-        evidence.fade();
-        for same in self.guesses.chunk_by(|a, b| a.reading.encoding() == b.reading.encoding()) {
-            if same[0].reading.encoding() != UNDECIDED {
-                evidence.add_clear(same[0].reading.encoding(), same.len() as f32);
+        if self.lattice.nodes.is_empty() {
+            self.keys.clear();
+            return hand_on(evidence);
+        }
+        let search = self.lattice.search(evidence);
+        hand_on(evidence);
+        let confidences = self.lattice.confidences(&search);
+        let nodes = &self.lattice.nodes;
+        for (index, (node, confidence)) in nodes.iter().zip(confidences).enumerate() {
+            let encoding = self.lattice.detector.encodings[node.label];
+            let end = nodes.get(index + 1).map_or(end, |next| next.guess as usize + usize::from(!next.starts_line));
+            let [first, later @ ..] = &mut self.guesses[node.guess as usize..end] else { continue };
+            first.confidence = first.confidence.min(confidence);
+            if node.starts_line {
+                first.reading = Reading::Whole(encoding);
+            } else {
+                first.reading.switch(node.segment.start, encoding);
+            }
+            for guess in later.iter_mut().filter(|guess| guess.reading == Reading::Whole(Encoding::UTF_8)) {
+                guess.reading = Reading::Whole(encoding);
             }
         }
-        let weighed: Vec<&[Score]> =
-            unclear.iter().filter(|line| !line.is_lone_byte).map(|line| &line.scores[..]).collect();
-        let mut sample: Vec<_> =
-            weighed.iter().copied().step_by(weighed.len().div_ceil(EVIDENCE_SAMPLE).max(1)).collect();
-        let weight = weight * weighed.len() as f32 / sample.len() as f32;
-        // A line that comes again, such as a rule, is no new evidence; and where lines come again, few were missed.
-        let (drawn, key) =
-            (sample.len(), |scores: &&[Score]| [scores[0], scores[scores.len() - 1]].map(|score| score.bits.to_bits()));
-        sample.sort_by_key(key);
-        sample.dedup();
-        let variety = sample.len() as f32 / drawn as f32;
-        evidence.add_unclear(self.detector, &sample, 1.0 + (weight - 1.0) * variety * variety);
+        self.lattice.nodes.clear();
+        self.keys.clear();
     }
+}
+
+/// A hash of the first different byte pairs of `segment` in `line`, and of any letter before it. Their order and
+/// number do not matter, nor does which digit comes after a sign.
+fn key(line: &[u8], segment: &Range<usize>) -> u32 {
+    let (before, rest) = line.split_at(segment.start);
+    let letter = before.last().filter(|byte| byte.is_ascii_alphabetic());
+    let mut pairs = [0_u32; 4];
+    let mut count = 0;
+    let mut at = 0;
+    while at < segment.len().min(LONGEST_SCORED) && count < pairs.len() {
+        if rest[at].is_ascii() {
+            at += 1;
+            continue;
+        }
+        let second = rest.get(at + 1).map_or(0, |&byte| if byte.is_ascii_digit() { b'0' } else { byte });
+        let pair = u32::from(rest[at]) << 8 | u32::from(second);
+        if !pairs.contains(&pair) {
+            pairs[count] = pair;
+            count += 1;
+        }
+        at += 2;
+    }
+    pairs.sort_unstable();
+    FxBuildHasher.hash_one((pairs, letter)) as u32 | 1
 }

@@ -2,60 +2,76 @@
 
 use crate::Encoding;
 use crate::runs::ascii_len;
+use hanpipe_vector::{Vector, WINDOW};
 
-/// Whether `bytes` start with a UTF-8 character, or with the end of a cut one and then a three-byte one.
-#[inline]
-pub(super) fn starts_like_utf8(bytes: &[u8]) -> bool {
-    const TOPS: u64 = 0x8080_8080_8080_8080;
-    // Legacy text often starts so by chance, which a branch cannot predict. But soon it has a lead that nothing follows.
-    let word = bytes.first_chunk().map_or(0, |&word| u64::from_le_bytes(word));
-    let (ascii, lone_leads) = (!word & TOPS, word & word << 1 & !((word & !(word << 1)) >> 8) & TOPS >> 16);
-    lone_leads & !ascii & ascii.wrapping_sub(1) == 0
-        && matches!(
-            bytes,
-            [0xC2..=0xF4, 0x80..=0xBF, ..]
-                | [0x80..=0xBF, 0xE3..=0xED, 0x80..=0xBF, 0x80..=0xBF, ..]
-                | [0x80..=0xBF, 0x80..=0xBF, 0xE3..=0xED, 0x80..=0xBF, 0x80..=0xBF, ..]
-        )
-}
+/// Bits against chance. One GBK character in six is a valid two-byte character, and far fewer make longer ones.
+const TWO_BYTE_CHARACTER: u32 = 3;
+const THREE_BYTE_CHARACTER: u32 = 8;
+const LONGER_CHARACTER: u32 = 16;
+const PROOF: u32 = 24;
 
-/// Whether `bytes` are UTF-8 beyond doubt, though perhaps with a character cut at each end. `is_valid` saves a check.
-///
-/// About one in six GBK characters is valid UTF-8 too, but a row of different ones hardly ever is.
+/// Whether `valid` UTF-8 has more different characters than chance would make.
 #[inline]
-pub(super) fn is_surely_utf8(bytes: &[u8], is_valid: bool) -> bool {
-    const ENOUGH: i32 = 12;
-    let (mut at, mut weight, mut recent) = (0, 0, ['\0'; 2]);
-    let mut allowance = 4;
-    while at < bytes.len() && weight < ENOUGH {
-        match Encoding::UTF_8.decode_one(&bytes[at..]) {
-            Some(code) if code.ch.is_ascii() => at += ascii_len(&bytes[at..]),
-            Some(code) => {
-                if !recent.contains(&code.ch) {
-                    weight += if code.len == 2 { 2 } else { 4 - 3 * i32::from(is_seldom_used(code.ch)) };
-                }
-                (at, recent) = (at + code.len, [code.ch, recent[0]]);
-            }
-            None if at < 2 => (at, weight, allowance) = (at + 1, weight - 2, allowance - 1),
-            None => return false,
+pub fn is_plain(valid: &[u8]) -> bool {
+    let mut seen = ['\0'; (PROOF / TWO_BYTE_CHARACTER) as usize];
+    let mut count = 0;
+    let mut bits = 0;
+    let mut rest = valid;
+    while bits < PROOF {
+        if rest.first().is_some_and(u8::is_ascii) {
+            rest = &rest[ascii_len(rest)..];
         }
+        let Some(code) = Encoding::UTF_8.decode_one(rest) else { return false };
+        if !seen.contains(&code.ch) {
+            seen[count] = code.ch;
+            count += 1;
+            bits += match code.len {
+                2 => TWO_BYTE_CHARACTER,
+                3 => THREE_BYTE_CHARACTER,
+                _ => LONGER_CHARACTER,
+            };
+        }
+        rest = &rest[code.len..];
     }
-    let is_valid_enough = || match simdutf8::compat::from_utf8(&bytes[at..]) {
-        Ok(_) => true,
-        Err(_) => bytes[at..].utf8_chunks().map(|chunk| chunk.invalid().len()).sum::<usize>() < allowance,
+    true
+}
+
+/// Whether `second` is UTF-8 that goes on with a character that `first` ends in. Container runtimes and syslog split
+/// long lines anywhere.
+#[inline(always)]
+pub fn continues(first: &[u8], second: &[u8]) -> bool {
+    let ends_in_a_long_character = matches!(
+        first,
+        [.., 0xE0..=0xF4] | [.., 0xE0..=0xF4, 0x80..=0xBF] | [.., 0xF0..=0xF4, 0x80..=0xBF, 0x80..=0xBF]
+    );
+    matches!(second, [0x80..=0xBF, ..]) && ends_in_a_long_character && joins(first, second)
+}
+
+#[inline(never)]
+fn joins(first: &[u8], second: &[u8]) -> bool {
+    let Err(cut) = str::from_utf8(first) else { return false };
+    let rest_len = second.iter().take(4).take_while(|byte| matches!(byte, 0x80..=0xBF)).count();
+    cut.error_len().is_none()
+        && str::from_utf8(&[&first[cut.valid_up_to()..], &second[..rest_len]].concat()).is_ok()
+        && str::from_utf8(&second[rest_len..]).map_or_else(|error| error.error_len().is_none(), |_| true)
+}
+
+/// How many of the first 64 `bytes` are continuation bytes where none is due, or are not where one is.
+#[inline(always)]
+pub fn mismatches(vector: impl Vector, bytes: &[u8]) -> u32 {
+    let window: [u8; WINDOW] = vector.padded(bytes);
+    let due = vector.within(&window, 0xC0, 0x40) << 1
+        | vector.within(&window, 0xE0, 0x20) << 2
+        | vector.within(&window, 0xF0, 0x10) << 3;
+    (due ^ vector.within(&window, 0x80, 0x40)).count_ones()
+}
+
+/// Whether `bytes` start with a character of three bytes, as CJK text in UTF-8 does, and then with no continuation byte.
+#[inline(always)]
+pub fn starts_with_three_bytes(bytes: &[u8]) -> bool {
+    let word = match bytes.first_chunk() {
+        Some(&four) => u32::from_be_bytes(four),
+        None => bytes.first_chunk().map_or(0, |&[a, b, c]| u32::from_be_bytes([a, b, c, 0])),
     };
-    weight >= ENOUGH && (is_valid || is_valid_enough())
-}
-
-/// Whether nobody would be surprised to find `ch` in UTF-8 text.
-#[inline]
-pub(super) fn is_ordinary(ch: char) -> bool {
-    matches!(ch, '\0'..='\x7f' | '\u{a0}'..='ž' | '\u{300}'..='\u{328}' | 'ΐ'..='ώ' | 'Ѐ'..='џ' | 'א'..='ת' | 'ء'..='ي')
-        || (ch > '\u{7ff}' && !is_seldom_used(ch))
-}
-
-/// The three-byte characters that Russian in code page 866 gives by chance more often than any text has them.
-#[inline]
-fn is_seldom_used(ch: char) -> bool {
-    matches!(ch as u32, 0x800..0x900 | 0x1800..0x1D00 | 0x2800..0x2B00 | 0x3400..0x4E00 | 0xA000..0xAC00 | 0xE000..0xF900)
+    (word & 0xF0C0_C000 == 0xE080_8000) & (word & 0xC0 != 0x80)
 }
