@@ -6,6 +6,9 @@ use crate::model::Languages;
 /// The most encodings that the detector chooses among. Each has a lane in its vectors.
 pub const LANES: usize = 32;
 
+/// Those of the double-byte encodings.
+pub const DOUBLE_BYTE_LANES: std::ops::Range<usize> = 1..6;
+
 pub struct Candidate {
     pub name: &'static str,
     /// The prior, in bits. This is a statement about hanpipe's users' files, which no corpus can give.

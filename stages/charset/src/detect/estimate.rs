@@ -1,7 +1,7 @@
 //! How far the prefilter's costs for a segment can be trusted.
 
 use super::costs::Costs;
-use super::prefilter::Segment;
+use super::prefilter::{Segment, UTF8_LANE};
 use super::{Detector, UTF8};
 use crate::model::{BIT, Cost};
 
@@ -32,8 +32,9 @@ impl Estimate {
     pub fn new(detector: &Detector, segment: &Segment, is_utf8: bool) -> Self {
         let mut costs = detector.estimates(segment.costs);
         let realigned = REALIGNED_PAIR * segment.pairs + HALF_CHARACTER;
-        let is_fluent = costs.least() <= FLUENT_PAIR * segment.pairs;
-        let is_misaligned = !is_fluent && costs.least() > realigned;
+        let best_legacy = costs.max(UTF8_LANE).least();
+        let is_fluent = best_legacy <= FLUENT_PAIR * segment.pairs;
+        let is_misaligned = !is_fluent && best_legacy > realigned;
         if is_misaligned {
             detector.double_byte.iter().for_each(|state| costs.set(state, realigned));
         }

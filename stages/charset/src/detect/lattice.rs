@@ -49,7 +49,7 @@ pub struct Lattice<'a> {
 impl Lattice<'_> {
     /// Has the language model score node `index` in those of `states` that it has not yet.
     #[inline(never)]
-    pub fn score(&mut self, index: usize, states: States) {
+    fn score(&mut self, index: usize, states: States) {
         let node = &mut self.nodes[index];
         let line = &self.block[node.line.clone()];
         let emission = |state| self.detector.emission(state, line, node.segment.clone());
@@ -70,31 +70,44 @@ impl Lattice<'_> {
     /// Scores node `index` in the states that may be within `beam` of the best, given the cost of reaching each.
     #[inline(always)]
     pub fn score_contenders(&mut self, index: usize, reaching: Costs, beam: Cost) {
+        if self.nodes[index].is_misaligned {
+            // One score often shows that the others cannot matter.
+            self.score(index, States::of(reaching.best()));
+        }
         loop {
             let node = &self.nodes[index];
             let totals = reaching.plus(node.costs);
             let mut contenders = totals.within(beam);
-            // An estimate alone does not prove a change.
-            contenders.insert(reaching.best());
-            // Nor that there is none: a gap is only a lower bound, and for UTF-8 a loose one.
+            // The winner's gap is only a lower bound, and for UTF-8 a loose one. So it may not be the winner.
             let winner = totals.best();
             let trusted_gap = if winner == UTF8 { 0 } else { beam / 2 };
             if node.costs.get(winner) - node.costs.least() > trusted_gap {
                 contenders.insert(node.costs.best());
             }
-            let is_settled = !node.is_misaligned && (contenders.len() == 1 || self.read_alike(node, contenders));
-            if is_settled || contenders.without(node.scored) == States::NONE {
+            if winner == UTF8 {
+                contenders.insert(reaching.best());
+            }
+            if !self.score_rivals(index, contenders) {
                 return;
             }
-            // One score often shows that the others cannot matter.
-            let likeliest = States::of(reaching.best());
-            self.score(index, if node.is_misaligned && node.scored == States::NONE { likeliest } else { contenders });
         }
+    }
+
+    /// Scores node `index` in `rivals`, unless that is done, or they give the same text. Returns whether it did.
+    #[inline(always)]
+    pub fn score_rivals(&mut self, index: usize, rivals: States) -> bool {
+        let node = &self.nodes[index];
+        let is_needed =
+            rivals.len() > 1 && rivals.without(node.scored) != States::NONE && !self.read_alike(node, rivals);
+        if is_needed {
+            self.score(index, rivals);
+        }
+        is_needed
     }
 
     /// Whether `states` all give the same text for `node`, as pages that differ in a few letters mostly do.
     #[inline(always)]
-    pub fn read_alike(&self, node: &Node, states: States) -> bool {
+    fn read_alike(&self, node: &Node, states: States) -> bool {
         let Detector { encodings, languages, double_byte, .. } = self.detector;
         let mut others = states.iter();
         let Some(first) = others.next() else { return true };

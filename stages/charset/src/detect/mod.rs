@@ -13,6 +13,7 @@ mod lines;
 mod penalties;
 mod prefilter;
 mod reading;
+mod settled;
 mod survey;
 mod utf8;
 mod viterbi;

@@ -22,10 +22,10 @@ static PAIR_COSTS: Rows = Rows(*include_bytes!(concat!(env!("OUT_DIR"), "/pair_c
 const LONG_ENOUGH: usize = 48;
 /// The least that UTF-8 costs for each pair of bytes, and for each byte that is out of place.
 const UTF8_PAIR: Cost = 5 * BIT;
-const UTF8_MISMATCH: Cost = 10 * BIT;
+const UTF8_MISMATCH: Cost = 15 * BIT;
 
-/// Keeps a cost for UTF-8 alone. Writing to one lane of a vector would stall the next read of it.
-const ONLY_UTF8: Costs = {
+/// A mask: impossible for UTF-8, and zero for the others. Writing to one lane of a vector would stall the next read of it.
+pub const UTF8_LANE: Costs = {
     let mut lanes = Costs::ZERO;
     lanes.0[UTF8] = i16::MAX;
     lanes
@@ -68,8 +68,14 @@ pub fn segment(vector: impl Vector, line: &[u8], start: usize) -> Segment {
     let mismatches = utf8::mismatches(vector, &line[start..end]) as Cost;
     let windows = (end - start).min(LONGEST_SCORED).div_ceil(WINDOW) as Cost;
     let as_utf8 = UTF8_PAIR * sums.pairs + UTF8_MISMATCH * mismatches * windows;
-    let costs = sums.costs.max(Costs::all(as_utf8).min(ONLY_UTF8));
+    let costs = sums.costs.max(Costs::all(as_utf8).min(UTF8_LANE));
     Segment { end, pairs: sums.pairs, costs, may_be_utf8: mismatches == 0 }
+}
+
+/// The costs of a pair, without the top bit of its first byte.
+#[inline(always)]
+pub fn row(pair: u16) -> &'static [u8; LANES] {
+    &PAIR_COSTS.0.as_chunks().0[usize::from(pair & 0x7FFF)]
 }
 
 struct Sums {
@@ -89,8 +95,7 @@ impl Sums {
         let has_a_zero = differences.wrapping_sub(EACH) & !differences & (EACH << 15) != 0;
         // The first row is all zeros. A branch on the pair would often be mispredicted.
         let place = std::hint::select_unpredictable(has_a_zero, 0, pair & 0x7FFF);
-        let row: &[u8; LANES] = &PAIR_COSTS.0.as_chunks().0[usize::from(place)];
-        for (sum, &cost) in self.costs.0.iter_mut().zip(row) {
+        for (sum, &cost) in self.costs.0.iter_mut().zip(row(place)) {
             *sum = sum.wrapping_add(cost.into());
         }
         self.pairs += Cost::from(!has_a_zero);

@@ -6,6 +6,7 @@ use super::evidence::Utf8Evidence;
 use super::lattice::{Lattice, Node, Novelty};
 use super::lines::{first_foreign, for_each_foreign};
 use super::prefilter::{self, Segment};
+use super::settled::Monitor;
 use super::{Detector, Evidence, Guess, Reading, UTF8, utf8};
 use crate::Encoding;
 use crate::likelihood::LONGEST_SCORED;
@@ -18,6 +19,8 @@ use std::ops::Range;
 
 /// Leads that add up to this, with no segment between them that speaks against it, outweigh any cost of change.
 const CERTAIN: Cost = 96 * BIT;
+/// After this many segments with no other leader, an input has settled.
+const SETTLED: usize = 64;
 /// A very long line is decided this many nodes at a time, which bounds the memory.
 const MOST_NODES: usize = 1 << 16;
 
@@ -32,6 +35,10 @@ pub struct Survey<'a> {
     /// The state that the latest segments lead in, and the sum of their leads.
     leader: usize,
     leads: Cost,
+    /// How many segments have had that leader.
+    streak: usize,
+    /// Set while the input has settled in it.
+    monitor: Option<Monitor>,
     /// What the nodes that are decided already have shown, if there are any.
     own_evidence: Option<Box<Evidence>>,
 }
@@ -79,6 +86,8 @@ impl<'a> Survey<'a> {
             keys: FxHashMap::default(),
             leader: UTF8,
             leads: 0,
+            streak: 0,
+            monitor: None,
             own_evidence: None,
         }
     }
@@ -98,7 +107,22 @@ impl<'a> Survey<'a> {
         }
         let line = line.start..line.start + text.len();
         let mut starts_line = true;
+        // The text up to here has failed the monitor's test.
+        let mut unlikely_end = 0;
         while at < text.len() {
+            if at >= unlikely_end
+                && let Some(monitor) = &mut self.monitor
+                && let Some(last) = self.lattice.nodes.last_mut().filter(|last| last.key.is_none())
+            {
+                let (end, is_likely) = monitor.test(text, at);
+                if is_likely {
+                    last.lines += u32::from(starts_line);
+                    starts_line = false;
+                    at = end;
+                    continue;
+                }
+                unlikely_end = end;
+            }
             let segment = prefilter::segment(vector, text, at);
             let end = segment.end;
             self.add_segment(&line, at, segment, starts_line);
@@ -122,6 +146,13 @@ impl<'a> Survey<'a> {
         };
 
         let leader_gap = estimate.costs.get(self.leader) - estimate.costs.least();
+        self.streak += 1;
+        if self.streak == SETTLED
+            && detector.double_byte.contains(self.leader)
+            && !detector.unranked.contains(self.leader)
+        {
+            self.monitor = Some(Monitor::new(self.leader));
+        }
         // A change inside a line is so rare that there the leader need only not be behind.
         let follows = estimate.has_leader || !(starts_line || is_utf8 || estimate.is_misaligned);
         if leader_gap == 0
@@ -134,7 +165,10 @@ impl<'a> Survey<'a> {
         // A cut character or CESU-8 leaves UTF-8 invalid, but still the likeliest.
         self.utf8.has_valid |=
             utf8::starts_with_three_bytes(bytes) && estimate.costs.get(UTF8) == estimate.costs.least();
-        if leader_gap > 0 {
+        // A doubtful segment may lean to another encoding, and prove nothing.
+        if leader_gap > 0 && (estimate.has_leader || self.monitor.is_none()) {
+            self.streak = 0;
+            self.monitor = None;
             self.leader = estimate.costs.best();
             self.leads = 0;
         }

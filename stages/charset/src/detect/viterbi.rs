@@ -77,7 +77,9 @@ impl Lattice<'_> {
             if self.nodes[index].novelty != Novelty::New {
                 continue;
             }
-            self.score_contenders(index, evidence.as_main.plus(prior).gaps(), MAIN_BEAM);
+            let leaders = evidence.as_main.plus(prior);
+            let is_near = |lattice: &Self| leaders.plus(lattice.nodes[index].costs).within(MAIN_BEAM);
+            while self.score_rivals(index, is_near(self)) {}
             let gaps = self.nodes[index].costs.gaps();
             let may_be_utf8 =
                 evidence.utf8.has_valid && (gaps.get(UTF8) == 0 || self.nodes[index].scored.contains(UTF8));

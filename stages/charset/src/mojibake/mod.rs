@@ -221,8 +221,7 @@ impl Repairer {
         evidence: &dyn Fn() -> Option<&'e Evidence>,
     ) -> Option<Repair> {
         restored.clear();
-        let is_long = passage.chars.iter().filter(|ch| !ch.is_ascii()).nth(obvious::LEAST_CHARACTERS).is_some();
-        let may_be_obvious = is_long && !passage.is_cut;
+        let may_be_obvious = obvious::may_be(passage);
         if may_be_obvious {
             self.restore(passage, Reach::Whole, restored);
             if let Some(repair) = obvious::repair(&self.detector, passage, restored.all()) {

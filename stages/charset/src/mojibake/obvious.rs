@@ -8,13 +8,22 @@ use crate::model::{BIT, Cost};
 use crate::{Detector, Encoding, Family, Languages};
 
 /// So many different characters that decode do not come by chance.
-pub const LEAST_CHARACTERS: usize = 6;
+const LEAST_CHARACTERS: usize = 6;
 /// By the prefilter's costs, legacy text must lead the passage and every other reading by this much in all, and by
 /// this for each character.
 const LEAD: Cost = 32 * BIT;
 const LEAD_PER_CHARACTER: Cost = 3 * BIT / 2;
 /// And it must cost no more than this for each character.
 const FLUENT: Cost = 12 * BIT;
+
+/// Whether `passage` is long and odd enough. An alphabet's own text costs far less for each letter.
+pub fn may_be(passage: &Passage) -> bool {
+    const FLUENT_LETTER: Cost = 13 * BIT / 2;
+    let count = passage.chars.iter().filter(|ch| !ch.is_ascii()).take(256).count();
+    !passage.is_cut
+        && count > LEAST_CHARACTERS
+        && Languages::ANY.unigram_cost(passage.chars.iter().copied()) > FLUENT_LETTER * count as Cost
+}
 
 /// The repair of all of `passage`, if just one of the ways to have `restored` its bytes gives one.
 pub fn repair(detector: &Detector, passage: &Passage, restored: &[Bytes]) -> Option<Repair> {
