@@ -1,8 +1,9 @@
 //! Every call to the detector, and the walk over its guesses.
 
+use crate::format::line_end;
 use crate::plan::Plan;
 use crate::report::Tally;
-use hanpipe_charset::{Encoding, Evidence, Guess, Reading, utf16_32};
+use hanpipe_charset::{Encoding, Evidence, Family, Guess, Reading, utf16_32};
 use hanpipe_vector::count_lines;
 use std::ops::Range;
 
@@ -51,11 +52,22 @@ pub fn decode_sample(plan: &Plan, source: Option<Encoding>, sample: &[u8]) -> St
 /// The text of a block, with U+FFFD for what does not decode.
 pub fn decode_lines(source: Option<Encoding>, guesses: &[Guess], block: &[u8]) -> String {
     let mut readings = Readings::new(source, guesses);
-    let mut text = String::new();
+    let mut text = String::with_capacity(block.len());
+    let mut mark = |_: &[u8], out: &mut String| out.push(char::REPLACEMENT_CHARACTER);
     let mut at = 0;
-    for line in block.split_inclusive(|&byte| byte == b'\n') {
-        readings.of_line(at).decode(line, &mut text, &mut |_, out| out.push(char::REPLACEMENT_CHARACTER));
-        at += line.len();
+    while at < block.len() {
+        let (encoding, other) = readings.run_from(at);
+        let same_end = other.unwrap_or(block.len()).min(block.len());
+        // UTF-8 has nothing to realign, so many lines can be decoded at once.
+        if encoding.family() == Family::Utf8 && same_end > at {
+            Reading::Whole(encoding).decode(&block[at..same_end], &mut text, &mut mark);
+            at = same_end;
+        }
+        while at < block.len() && at <= same_end {
+            let end = line_end(block, at, false).unwrap_or(block.len());
+            readings.of_line(at).decode(&block[at..end], &mut text, &mut mark);
+            at = end;
+        }
     }
     text
 }

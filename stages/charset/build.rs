@@ -102,5 +102,5 @@ fn oddness(ch: char) -> i8 {
         'ぁ'..='ヿ' | '｡'..='ﾟ' => 7 * BIT,
         _ => 11 * BIT,
     };
-    (model::cjk_unigram(ch) - fluent).min(i8::MAX.into()) as i8
+    (model::cjk_unigram(ch) - fluent).min(Cost::from(i8::MAX - 1)) as i8
 }

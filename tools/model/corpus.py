@@ -1,7 +1,7 @@
 """Gathers each language's text, and sets some aside. Run it as `python3 tools/model/corpus.py`.
 
-It needs cargo, Debian's apt-get, and `pip install babel huggingface_hub`. Eight lines in ten are for training, one is for
-fitting the detector's constants, and one is held out from both.
+It needs cargo, Debian's apt-get, and `pip install babel huggingface_hub`. Eight lines in ten are for training, one
+is for fitting the detector's constants, and one is held out from both.
 """
 
 import json

@@ -116,7 +116,7 @@ impl RepairStage {
         out: &mut String,
         cx: &mut Context,
     ) -> Result<Outcome, Reject> {
-        if mojibake::oddness(original) == 0 {
+        if !mojibake::is_suspect(original, evidence) {
             return Ok(Outcome::Unchanged);
         }
         let destroyed_before = cx.counted(Event::Destroyed);

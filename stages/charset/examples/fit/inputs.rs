@@ -288,10 +288,10 @@ pub fn kinds(folder: &Path) -> std::io::Result<Vec<Kind>> {
         kind("Lines of signs or rare characters in a CJK file", 10.0, |maker| maker.unseen_characters()),
         kind("One character of UTF-8 in a template", 30.0, |maker| maker.lone_utf8()),
         kind("A cut line in a UTF-8 file", 3.0, |maker| maker.cut_utf8()),
-        kind("Twelve characters in another CJK encoding", 3.0, |maker| maker.foreign_sentence()),
+        kind("Twelve characters in another CJK encoding", 10.0, |maker| maker.foreign_sentence()),
         kind("A line of UTF-8 in a CJK file", 3.0, |maker| maker.utf8_among_legacy()),
         kind("A short legacy line in a UTF-8 file", 1.0, |maker| maker.legacy_among_utf8()),
-        kind("A path in UTF-8, and a query that is not", 1.0, |maker| maker.two_in_a_line()),
+        kind("A path in UTF-8, and a query that is not", 0.5, |maker| maker.two_in_a_line()),
         kind("One GBK word that is valid UTF-8", 0.1, |maker| maker.lone_gbk()),
     ];
     let inputs = (0..6).map(|_| maker.new_encoding_on_each_line()).collect();

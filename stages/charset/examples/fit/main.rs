@@ -89,13 +89,17 @@ fn main() -> std::io::Result<()> {
     }
 
     println!("\n| Confidence up to | Held-out lines | Mean confidence | Right |\n|---|---|---|---|");
+    // Each line counts for its kind's weight, which stands for how often such input is met.
     let mut bins = [const { Vec::new() }; CONFIDENCES.len()];
-    for outcome in held_out.iter().flat_map(|kind| &kind.inputs).flat_map(|input| outcomes(&detector, input)) {
-        bins[CONFIDENCES.partition_point(|&limit| limit < outcome.1)].push(outcome);
+    for kind in &held_out {
+        for (is_right, confidence) in kind.inputs.iter().flat_map(|input| outcomes(&detector, input)) {
+            bins[CONFIDENCES.partition_point(|&limit| limit < confidence)].push((kind.weight, is_right, confidence));
+        }
     }
     for (limit, bin) in CONFIDENCES.iter().zip(&bins) {
-        let mean = bin.iter().map(|outcome| f64::from(outcome.1)).sum::<f64>() / bin.len() as f64;
-        let right = bin.iter().filter(|outcome| outcome.0).count() as f64 / bin.len() as f64;
+        let total: f64 = bin.iter().map(|line| line.0).sum();
+        let mean = bin.iter().map(|line| line.0 * f64::from(line.2)).sum::<f64>() / total;
+        let right = bin.iter().filter(|line| line.1).map(|line| line.0).sum::<f64>() / total;
         println!("| {limit} | {} | {mean:.4} | {right:.4} |", bin.len());
     }
     Ok(())

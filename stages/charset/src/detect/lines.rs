@@ -25,7 +25,8 @@ pub(super) fn first_foreign(bytes: &[u8]) -> Option<usize> {
 /// Gives `visit` each line with a foreign byte, line end included, and the position of the first such byte in it.
 #[inline(always)]
 pub(super) fn for_each_foreign(vector: impl Vector, block: &[u8], mut visit: impl FnMut(Range<usize>, usize)) {
-    let (mut done, mut places) = (0, Vec::new());
+    let mut done = 0;
+    let mut places = Vec::new();
     while let Some(first) = first_foreign(&block[done..]).map(|first| done + first) {
         let base = start_of_line(vector, block, first);
         let count = match block[base..].as_chunks().0.first_chunk() {
@@ -68,18 +69,23 @@ fn start_of_line(vector: impl Vector, block: &[u8], at: usize) -> usize {
 #[inline(always)]
 fn list(vector: impl Vector, windows: &[[u8; WINDOW]; WINDOWS], places: &mut Vec<u16>) -> usize {
     places.resize(WINDOWS * WINDOW + 2, 0);
-    let (places, mut count, mut is_foreign) = (&mut places[..WINDOWS * WINDOW + 2], 0, false);
+    let places = &mut places[..WINDOWS * WINDOW + 2];
+    let mut count = 0;
+    let mut is_foreign = false;
     for (window, offset) in windows.iter().zip((0..).step_by(WINDOW)) {
         let feeds = vector.within(window, b'\n', 1);
         let foreign = vector.within(window, 0x80, 0x80) | vector.within(window, iso2022::ESCAPE, 1);
         // A foreign byte's bit carries up to the end of its line, and clears the others on the way.
         let (sum, carry) = (!feeds).overflowing_add(foreign);
-        let (sum, carry) = (sum.wrapping_add(is_foreign.into()), carry | (is_foreign & (feeds == 0)));
-        let (mut left, mut at) = (foreign & !sum | feeds & sum, count);
-        (count, is_foreign) = (count + left.count_ones() as usize, carry);
+        let sum = sum.wrapping_add(is_foreign.into());
+        is_foreign = carry | (is_foreign & (feeds == 0));
+        let mut left = foreign & !sum | feeds & sum;
+        let mut at = count;
+        count += left.count_ones() as usize;
         loop {
             for place in &mut places[at % (WINDOWS * WINDOW)..][..2] {
-                (*place, left) = (offset + left.trailing_zeros() as u16, left & left.wrapping_sub(1));
+                *place = offset + left.trailing_zeros() as u16;
+                left &= left.wrapping_sub(1);
             }
             at += 2;
             if left == 0 {

@@ -13,6 +13,7 @@ mod lines;
 mod penalties;
 mod prefilter;
 mod reading;
+mod repeats;
 mod settled;
 mod survey;
 mod utf8;

@@ -1,4 +1,4 @@
-//! The constants of the Markov model. `examples/fit.rs` fits them, and prints the values below.
+//! The constants of the Markov model. `examples/fit` fits them, and prints the values below.
 
 use crate::model::Cost;
 
@@ -27,14 +27,14 @@ pub struct Penalties {
 impl Default for Penalties {
     fn default() -> Self {
         Self {
-            foreign: 212,
-            mix: 16,
+            foreign: 260,
+            mix: 24,
             disbelief: 72,
-            inline: 32,
-            first_stretch: 16,
+            inline: 16,
+            first_stretch: 24,
             junk: 112,
             cut_utf8: 44,
-            bad_bytes: 88,
+            bad_bytes: 56,
         }
     }
 }

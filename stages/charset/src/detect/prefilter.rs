@@ -24,6 +24,8 @@ const LONG_ENOUGH: usize = 48;
 const UTF8_PAIR: Cost = 5 * BIT;
 const UTF8_MISMATCH: Cost = 15 * BIT;
 
+/// A one in each 16 bits.
+const EACH: u64 = 0x0001_0001_0001_0001;
 /// A mask: impossible for UTF-8, and zero for the others. Writing to one lane of a vector would stall the next read of it.
 pub const UTF8_LANE: Costs = {
     let mut lanes = Costs::ZERO;
@@ -90,7 +92,6 @@ impl Sums {
     #[inline(always)]
     fn add(&mut self, pair: [u8; 2]) {
         let pair = u16::from_be_bytes(pair);
-        const EACH: u64 = 0x0001_0001_0001_0001;
         let differences = self.recent ^ (u64::from(pair) * EACH);
         let has_a_zero = differences.wrapping_sub(EACH) & !differences & (EACH << 15) != 0;
         // The first row is all zeros. A branch on the pair would often be mispredicted.

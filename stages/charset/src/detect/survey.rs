@@ -7,14 +7,12 @@ use super::lattice::{Lattice, Node, Novelty};
 use super::lines::{first_foreign, for_each_foreign};
 use super::prefilter::{self, Segment};
 use super::settled::Monitor;
-use super::{Detector, Evidence, Guess, Reading, UTF8, utf8};
+use super::{Detector, Evidence, Guess, Reading, UTF8, repeats, utf8};
 use crate::Encoding;
-use crate::likelihood::LONGEST_SCORED;
 use crate::model::{BIT, Cost};
 use crate::runs::ascii_len;
 use hanpipe_vector::{Vector, with_best_vector};
-use rustc_hash::{FxBuildHasher, FxHashMap};
-use std::hash::BuildHasher;
+use rustc_hash::FxHashMap;
 use std::ops::Range;
 
 /// Leads that add up to this, with no segment between them that speaks against it, outweigh any cost of change.
@@ -210,7 +208,7 @@ impl<'a> Survey<'a> {
         }
         if lead == 0 || self.leads.max(lead) < CERTAIN {
             let index = self.lattice.nodes.len();
-            let key = key(&self.lattice.block[node.line.clone()], &node.segment);
+            let key = repeats::key(&self.lattice.block[node.line.clone()], &node.segment);
             let first = *self.keys.entry(key).or_insert(index);
             node.key = Some(key);
             if first < index {
@@ -276,29 +274,4 @@ impl<'a> Survey<'a> {
         self.lattice.nodes.clear();
         self.keys.clear();
     }
-}
-
-/// A hash of the first different byte pairs of `segment` in `line`, and of any letter before it. Their order and
-/// number do not matter, nor does which digit comes after a sign.
-fn key(line: &[u8], segment: &Range<usize>) -> u32 {
-    let (before, rest) = line.split_at(segment.start);
-    let letter = before.last().filter(|byte| byte.is_ascii_alphabetic());
-    let mut pairs = [0_u32; 4];
-    let mut count = 0;
-    let mut at = 0;
-    while at < segment.len().min(LONGEST_SCORED) && count < pairs.len() {
-        if rest[at].is_ascii() {
-            at += 1;
-            continue;
-        }
-        let second = rest.get(at + 1).map_or(0, |&byte| if byte.is_ascii_digit() { b'0' } else { byte });
-        let pair = u32::from(rest[at]) << 8 | u32::from(second);
-        if !pairs.contains(&pair) {
-            pairs[count] = pair;
-            count += 1;
-        }
-        at += 2;
-    }
-    pairs.sort_unstable();
-    FxBuildHasher.hash_one((pairs, letter)) as u32 | 1
 }

@@ -1,10 +1,12 @@
 //! Undoing mojibake: the detector, run backwards.
 //!
 //! Text that was written in one encoding and read as another is restored by encoding it in the second and detecting the
-//! first. The [`prefilter`] passes over fluent text. For the rest, each encoding that it may have been read as gives
-//! its bytes back ([`misreading`]), each likely candidate decodes them ([`redecoding`]), and the resulting
-//! [`explanation`]s compete with each other and with leaving the text alone.
+//! first. The `prefilter` passes over fluent text. For the rest, each encoding that it may have been read as gives
+//! its bytes back (`misreading`), each likely candidate decodes them (`redecoding`), and the resulting
+//! `explanation`s compete with each other and with leaving the text alone (`choice`).
 
+mod choice;
+mod evidence;
 mod explanation;
 mod misreading;
 mod obvious;
@@ -12,12 +14,11 @@ mod passage;
 mod prefilter;
 mod redecoding;
 
-pub use prefilter::oddness;
+pub use evidence::Evidence;
 pub use redecoding::Piece;
 
 use crate::candidates::LANES;
 use crate::model::{BIT, Cost};
-use crate::runs::ascii_len;
 use crate::{Detector, Encoding};
 use explanation::Explanation;
 use misreading::{Bytes, Misreading, Reach, Restored};
@@ -54,19 +55,12 @@ const GARBLED: Cost = 11 * BIT;
 const WRITTEN_IN_LEGACY: Cost = 12 * BIT;
 /// However common a mistake is in an input, some of its text is clean.
 const LEAST_PRIOR: Cost = 7 * BIT;
-/// Each doubling of an input's clean records beyond these few counts a bit against a new mistake, up to a limit.
-const FEW_RECORDS: usize = 8;
-const MOST_FOR_UNSEEN: Cost = 6 * BIT;
-/// A repair must be this much likelier than every other that gives other text.
-const CLEARLY: Cost = 3 * BIT;
 /// With this lead over all rivals, other records could not change the outcome.
 const BEYOND_DOUBT: Cost = 24 * BIT;
 /// A candidate whose estimated gain is this far behind the best is not scored.
 const BEAM: Cost = 24 * BIT;
 /// Where an input shows no mojibake, a repair needs so much that text which is less odd than this is not searched.
 const VERY_ODD: Cost = 14 * BIT;
-/// How many records are examined as evidence.
-const SAMPLE: usize = 192;
 
 /// A kind of mojibake.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -102,26 +96,15 @@ pub struct Repair {
     pub pieces: Vec<(Range<usize>, Piece)>,
 }
 
-/// What an input's records say about each other.
-#[derive(Clone, Debug, Default)]
-pub struct Evidence {
-    /// The mistakes that they show, each with the prior that its rate gives it.
-    rates: Vec<(Mistake, Cost)>,
-    /// What it counts against a mistake that so many records are without it.
-    unseen: Cost,
+/// Whether `text` may hold mojibake, or the marks of destroyed text. This is quick.
+#[inline]
+pub fn is_suspect<'e>(text: &str, evidence: &dyn Fn() -> Option<&'e Evidence>) -> bool {
+    is_worth_a_search(prefilter::oddness(text), evidence)
 }
 
-impl Evidence {
-    /// Whether the records show mojibake, or are too few to show that there is none.
-    fn leaves_doubt(&self) -> bool {
-        !self.rates.is_empty() || self.unseen == 0
-    }
-
-    /// The prior of `mistake`, which is `usual` in a text on its own.
-    fn prior(&self, mistake: Mistake, usual: Cost) -> Cost {
-        let rate = self.rates.iter().find(|known| known.0 == mistake).map_or(Cost::MAX, |known| known.1);
-        rate.min(usual + self.unseen)
-    }
+#[inline]
+fn is_worth_a_search<'e>(oddness: Cost, evidence: &dyn Fn() -> Option<&'e Evidence>) -> bool {
+    oddness > VERY_ODD || (oddness > 0 && evidence().is_none_or(Evidence::leaves_doubt))
 }
 
 /// Finds mojibake.
@@ -163,41 +146,13 @@ impl Repairer {
         Misreading::of(encoding).is_some()
     }
 
-    /// What the lines of `records` say about each other.
-    pub fn evidence(&self, records: &str) -> Evidence {
-        let mut count = 0_usize;
-        let mut mistakes = Vec::new();
-        let mut at = ascii_len(records.as_bytes());
-        while at < records.len() {
-            let start = records[..at].rfind('\n').map_or(0, |feed| feed + 1);
-            let end = records[at..].find('\n').map_or(records.len(), |len| at + len);
-            let record = &records[start..records.floor_char_boundary(end.min(at + passage::LONGEST))];
-            count += 1;
-            if oddness(record) > VERY_ODD {
-                mistakes.extend(self.repairs(record, &|| None).iter().map(|repair| repair.mistake));
-            }
-            at = records.ceil_char_boundary(end.max(start + records.len() / SAMPLE));
-            at += ascii_len(&records.as_bytes()[at..]);
-        }
-        mistakes.sort();
-        // One record is no evidence for itself.
-        let rate = |same: &[Mistake]| (same.len() - 1) as f32 / count as f32;
-        let prior = |same: &[Mistake]| ((-rate(same).log2() * BIT as f32) as Cost).max(LEAST_PRIOR);
-        let rates =
-            mistakes.chunk_by(|a, b| a == b).filter(|same| same.len() > 1).map(|same| (same[0], prior(same))).collect();
-        let clean = count.saturating_sub(mistakes.len());
-        Evidence { rates, unseen: ((1 + clean / FEW_RECORDS).ilog2() as Cost * BIT).min(MOST_FOR_UNSEEN) }
-    }
-
     /// The repairs that undo the last mistake in `text`, from left to right: one, unless the text is long.
     ///
-    /// `evidence` is asked for only in a close call.
+    /// `evidence` is asked for only where it may matter. It is `None` for a text on its own.
     pub fn repairs<'e>(&self, text: &str, evidence: &dyn Fn() -> Option<&'e Evidence>) -> Vec<Repair> {
         thread_local!(static SCRATCH: Cell<Scratch> = Cell::default());
         let mut repairs = Vec::new();
-        let is_worth_a_search =
-            |oddness: Cost| oddness > VERY_ODD || (oddness > 0 && evidence().is_none_or(Evidence::leaves_doubt));
-        if !is_worth_a_search(oddness(text)) {
+        if !is_suspect(text, evidence) {
             return repairs;
         }
         let mut scratch = SCRATCH.take();
@@ -205,7 +160,7 @@ impl Repairer {
         while start < text.len() {
             scratch.passage.read(text, start);
             start = scratch.passage.next_start();
-            if let Some(repair) = self.search(&mut scratch, &is_worth_a_search, evidence) {
+            if let Some(repair) = self.search(&mut scratch, evidence) {
                 start = start.max(repair.pieces.last().map_or(0, |piece| piece.0.end));
                 repairs.push(repair);
             }
@@ -217,7 +172,6 @@ impl Repairer {
     fn search<'e>(
         &self,
         Scratch { passage, restored }: &mut Scratch,
-        is_worth_a_search: &dyn Fn(Cost) -> bool,
         evidence: &dyn Fn() -> Option<&'e Evidence>,
     ) -> Option<Repair> {
         restored.clear();
@@ -229,7 +183,7 @@ impl Repairer {
             }
         }
         passage.score();
-        if !is_worth_a_search(passage.oddness()) {
+        if !is_worth_a_search(passage.oddness(), evidence) {
             return None;
         }
         if !may_be_obvious {
@@ -243,7 +197,7 @@ impl Repairer {
             self.restore(passage, Reach::Part, restored);
             self.explain(passage, restored.all(), &mut explanations);
         }
-        self.choose(explanations, evidence)
+        choice::choose(explanations, evidence)
     }
 
     /// Adds the bytes of each misreading that has this `reach`.
@@ -285,51 +239,5 @@ impl Repairer {
                 explanations.push(explanation);
             }
         }
-    }
-
-    /// The explanation that is clearly the best of all, if leaving the text is not.
-    fn choose<'e>(
-        &self,
-        mut explanations: Vec<Explanation>,
-        evidence: &dyn Fn() -> Option<&'e Evidence>,
-    ) -> Option<Repair> {
-        explanations.retain(|explanation| explanation.gain > LEAST_PRIOR);
-        let mut winner = Winner::among(&explanations, &Evidence::default())?;
-        if winner.over_leaving.min(winner.over_rivals) < BEYOND_DOUBT
-            && let Some(evidence) = evidence()
-        {
-            winner = Winner::among(&explanations, evidence)?;
-        }
-        winner
-            .is_clear()
-            .then(|| Repair { mistake: winner.mistake, pieces: explanations.swap_remove(winner.index).pieces })
-    }
-}
-
-/// The likeliest explanation, and its leads.
-struct Winner {
-    index: usize,
-    mistake: Mistake,
-    over_leaving: Cost,
-    over_rivals: Cost,
-}
-
-impl Winner {
-    /// Of those that are clearly better than leaving the text and than their rivals, or else of all.
-    fn among(explanations: &[Explanation], evidence: &Evidence) -> Option<Self> {
-        let priors: Vec<(Cost, Mistake)> = explanations.iter().map(|each| each.mistake(evidence)).collect();
-        let contender = |(index, explanation): (usize, &Explanation)| {
-            let (prior, mistake) = priors[index];
-            let over_leaving = explanation.gain - prior;
-            let rivals = explanations.iter().zip(&priors).filter(|(other, _)| other.contradicts(explanation));
-            let leads = rivals.map(|(rival, its)| explanation.claim(prior, rival) - rival.claim(its.0, explanation));
-            Self { index, mistake, over_leaving, over_rivals: leads.min().unwrap_or(Cost::MAX) }
-        };
-        let rank = |each: &Self| (each.is_clear(), explanations[each.index].raw_gain - priors[each.index].0);
-        explanations.iter().enumerate().rev().map(contender).max_by_key(rank)
-    }
-
-    fn is_clear(&self) -> bool {
-        self.over_leaving > 0 && self.over_rivals >= CLEARLY
     }
 }

@@ -7,7 +7,8 @@ use crate::runs::ascii_len;
 pub const EDGE_AT_ASCII: Cost = 7 * BIT;
 pub const EDGE_IN_A_RUN: Cost = 14 * BIT;
 
-/// For each BMP character, what it costs beyond one of fluent CJK text. The build script works it out.
+/// For each BMP character, what it costs beyond one of fluent CJK text. The build script works it out. The most is for
+/// those that are suspect anywhere.
 static ODDNESS: &[u8; 1 << 16] = include_bytes!(concat!(env!("OUT_DIR"), "/oddness.bin"));
 
 /// A lone CJK character seldom touches a Latin word, as a misread accent does.
@@ -48,7 +49,11 @@ pub fn oddness(text: &str) -> Cost {
         let mut edge = EDGE_AT_ASCII;
         while let Some(&[first @ 0xE0..=0xEF, second, third]) = bytes[at..].first_chunk() {
             let code = u16::from(first) << 12 | u16::from(second & 0x3F) << 6 | u16::from(third & 0x3F);
-            span.add(edge, (ODDNESS[usize::from(code)] as i8).into());
+            let oddness = ODDNESS[usize::from(code)] as i8;
+            if oddness == i8::MAX {
+                return Cost::MAX;
+            }
+            span.add(edge, oddness.into());
             edge = EDGE_IN_A_RUN;
             at += 3;
         }

@@ -1,0 +1,61 @@
+//! The other records of an input as evidence: it has few mistakes, and most often none.
+
+use super::{LEAST_PRIOR, Mistake, Repairer, VERY_ODD, passage, prefilter};
+use crate::model::{BIT, Cost};
+use crate::runs::ascii_len;
+
+/// Each doubling of an input's clean records beyond these few counts a bit against a new mistake, up to a limit.
+const FEW_RECORDS: usize = 8;
+const MOST_FOR_UNSEEN: Cost = 6 * BIT;
+/// How many records are examined as evidence.
+const SAMPLE: usize = 192;
+
+/// What an input's records say about each other.
+#[derive(Clone, Debug, Default)]
+pub struct Evidence {
+    /// The mistakes that they show, each with the prior that its rate gives it.
+    rates: Vec<(Mistake, Cost)>,
+    /// What it counts against a mistake that so many records are without it.
+    unseen: Cost,
+}
+
+impl Evidence {
+    /// Whether the records show mojibake, or are too few to show that there is none.
+    pub(super) fn leaves_doubt(&self) -> bool {
+        !self.rates.is_empty() || self.unseen == 0
+    }
+
+    /// The prior of `mistake`, which is `usual` in a text on its own.
+    pub(super) fn prior(&self, mistake: Mistake, usual: Cost) -> Cost {
+        let rate = self.rates.iter().find(|known| known.0 == mistake).map_or(Cost::MAX, |known| known.1);
+        rate.min(usual + self.unseen)
+    }
+}
+
+impl Repairer {
+    /// What the lines of `records` say about each other.
+    pub fn evidence(&self, records: &str) -> Evidence {
+        let mut count = 0_usize;
+        let mut mistakes = Vec::new();
+        let mut at = ascii_len(records.as_bytes());
+        while at < records.len() {
+            let start = records[..at].rfind('\n').map_or(0, |feed| feed + 1);
+            let end = records[at..].find('\n').map_or(records.len(), |len| at + len);
+            let record = &records[start..records.floor_char_boundary(end.min(at + passage::LONGEST))];
+            count += 1;
+            if prefilter::oddness(record) > VERY_ODD {
+                mistakes.extend(self.repairs(record, &|| None).iter().map(|repair| repair.mistake));
+            }
+            at = records.ceil_char_boundary(end.max(start + records.len() / SAMPLE));
+            at += ascii_len(&records.as_bytes()[at..]);
+        }
+        mistakes.sort();
+        // One record is no evidence for itself.
+        let rate = |same: &[Mistake]| (same.len() - 1) as f32 / count as f32;
+        let prior = |same: &[Mistake]| ((-rate(same).log2() * BIT as f32) as Cost).max(LEAST_PRIOR);
+        let rates =
+            mistakes.chunk_by(|a, b| a == b).filter(|same| same.len() > 1).map(|same| (same[0], prior(same))).collect();
+        let clean = count.saturating_sub(mistakes.len());
+        Evidence { rates, unseen: ((1 + clean / FEW_RECORDS).ilog2() as Cost * BIT).min(MOST_FOR_UNSEEN) }
+    }
+}
