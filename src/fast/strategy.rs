@@ -4,7 +4,7 @@ use super::backoff::{Backoff, GroupSize};
 use super::cache::{Demand, Kernels};
 use super::paths::FastPath;
 use super::route::{Input, MAX_GROWTH, Output, Route};
-use crate::format::{Bulk, Guard, line_end};
+use crate::format::{Bulk, Guard, first_doubled, has_ascii_second_bytes, line_end};
 use crate::kernel::{Kernel, TRACKED_STAGES};
 use crate::plan::{NamedStage, Plan};
 use crate::record::{BLOCK, Pass};
@@ -59,6 +59,8 @@ pub struct Chooser<'a> {
     same_source_end: usize,
     /// The lines up to here have no shape that rules out a kernel.
     regular_end: usize,
+    /// The lines up to here have no doubled second byte.
+    undoubled_end: usize,
     /// The bytes of those lines that have not been offered to a kernel yet.
     unoffered: usize,
     /// Where the last strategy started, and where the last record on the record path ended.
@@ -77,6 +79,7 @@ impl<'a> Chooser<'a> {
             source: Encoding::UTF_8,
             same_source_end: 0,
             regular_end: 0,
+            undoubled_end: 0,
             unoffered: 0,
             last_start: 0,
             last_record_end: 0,
@@ -183,7 +186,15 @@ impl<'a> Chooser<'a> {
         if at >= self.regular_end {
             self.regular_end = at + regular_lines_len(&self.kernels.plan, &bytes[at..]);
         }
-        let end = self.same_source_end.min(self.regular_end);
+        let mut end = self.same_source_end.min(self.regular_end);
+        if has_ascii_second_bytes(self.source) && pass.block.layout.syntax.undoubles_second_bytes() {
+            if at >= self.undoubled_end {
+                let lines = &bytes[at..self.same_source_end];
+                self.undoubled_end =
+                    at + first_doubled(lines).map_or(lines.len(), |len| whole_lines_len(&lines[..len]));
+            }
+            end = end.min(self.undoubled_end);
+        }
         (at < end).then_some(at..end)
     }
 }

@@ -27,10 +27,10 @@ pub(super) fn line_span(range: Range<usize>, is_selected: bool) -> Span {
     Span { range, quoting: Quoting::Line, has_escapes: false, is_selected }
 }
 
-/// Counts a line that should have parsed, and makes a span of it. It has no fields, so stages see it only if they see all.
-pub(super) fn malformed_line(record: &str, line: Range<usize>, selects_all: bool, split: &mut Split) -> Span {
+/// Counts a line that should have parsed, and makes a span of it. No stage sees it, as any change might become syntax.
+pub(super) fn malformed_line(record: &str, line: Range<usize>, split: &mut Split) -> Span {
     if !record[line.clone()].trim_ascii().is_empty() {
         split.malformed += 1;
     }
-    line_span(line, selects_all)
+    line_span(line, false)
 }

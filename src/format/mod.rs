@@ -1,14 +1,17 @@
 //! The syntax of inputs. Each format is one module behind [`Syntax`], and nothing else knows its rules.
 
+mod copy_text;
 mod csv;
 mod json;
 mod line_ends;
 mod lines;
+mod second_bytes;
 mod syntax;
 mod text_out;
 mod value;
 
 pub use line_ends::{line_end, line_end_len, split_line_end};
+pub use second_bytes::{first_doubled, has_ascii_second_bytes};
 pub use syntax::{Bulk, Guard, RecordEnd, Scratch, Span, Split, Syntax};
 pub use text_out::TextOut;
 pub use value::Value;
@@ -33,6 +36,7 @@ impl Layout {
         sample: impl FnOnce() -> String,
     ) -> Result<Self, String> {
         plan.input.check_fields(format)?;
+        plan.input.check_delimiter(format)?;
         let syntax: Arc<dyn Syntax> = match format {
             Format::Lines => Arc::new(lines::Lines),
             Format::Auto => Arc::new(json::JsonLines::among_plain_lines(plan)),

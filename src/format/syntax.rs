@@ -39,6 +39,17 @@ pub trait Syntax: Send + Sync {
         0
     }
 
+    /// Whether [`mended`](Self::mended) may change a line with a doubled second byte, which no kernel must then be given.
+    fn undoubles_second_bytes(&self) -> bool {
+        false
+    }
+
+    /// What a decoded `record` was meant to be, if its writer escaped it wrongly. It was read in `source`.
+    fn mended(&self, record: &str, source: Encoding, split: &mut Split) -> Option<String> {
+        let _ = (record, source, split);
+        None
+    }
+
     /// Gives `visit` each span of a decoded `record`, from left to right. The record comes without its line end.
     fn split(&self, record: &str, split: &mut Split, visit: &mut Visit) -> ControlFlow<()>;
 

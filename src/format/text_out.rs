@@ -37,6 +37,34 @@ impl TextOut<'_> {
         self.push(line, b"\n\r");
     }
 
+    /// Appends `text` with the hex of each undecoded byte after `byte_prefix`.
+    pub fn push_with_byte_prefix(&mut self, text: &str, byte_prefix: &str) {
+        self.push_escaped(text, byte_prefix, |_| None::<[char; 0]>);
+    }
+
+    /// The same, with what `escape` gives in place of a character.
+    #[inline]
+    pub fn push_escaped<E>(&mut self, text: &str, byte_prefix: &str, escape: impl Fn(char) -> Option<E>)
+    where
+        E: IntoIterator<Item = char>,
+    {
+        let mut done = 0;
+        for (at, ch) in text.char_indices() {
+            if at < done {
+                continue;
+            }
+            if self.cx.raw_byte(ch).is_some() {
+                self.text.push_str(&text[done..at]);
+                done = at + self.push_raw_byte(&text[at..], byte_prefix);
+            } else if let Some(escaped) = escape(ch) {
+                self.text.push_str(&text[done..at]);
+                self.text.extend(escaped);
+                done = at + ch.len_utf8();
+            }
+        }
+        self.text.push_str(&text[done..]);
+    }
+
     fn push_escaping_at(&mut self, text: &str, stops: impl Iterator<Item = usize>) {
         let mut done = 0;
         for at in stops {

@@ -17,7 +17,7 @@ pub enum Format {
     Lines,
     /// Rows with a delimiter and quoting
     Csv,
-    /// Rows with tabs and no quoting
+    /// Rows with tabs and backslash escapes
     Tsv,
     /// One JSON value on each line
     Jsonl,
@@ -96,6 +96,7 @@ impl InputSettings {
                 "the delimiter must be one ASCII sign or a tab, and not a quote or a backslash".into(),
             ));
         }
+        self.check_delimiter(self.format).map_err(|reason| ("delimiter", reason))?;
         if self.max_record == 0 {
             return Err(("max_record", "`max_record` must be 1 or more".into()));
         }
@@ -104,6 +105,13 @@ impl InputSettings {
         } else {
             self.check_fields(self.format).map_err(|reason| ("fields", reason))
         }
+    }
+
+    pub(crate) fn check_delimiter(&self, format: Format) -> Result<(), String> {
+        if format == Format::Tsv && self.delimiter.is_some_and(|delimiter| delimiter != '\t') {
+            return Err("TSV has tabs between its cells; for another `delimiter`, set the format to csv".into());
+        }
+        Ok(())
     }
 
     pub(crate) fn check_fields(&self, format: Format) -> Result<(), String> {

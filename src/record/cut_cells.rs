@@ -1,8 +1,8 @@
 //! Finding a half character that has taken the delimiter after it for its second byte.
 
 use super::detection::Readings;
-use crate::format::{Layout, line_end};
-use hanpipe_charset::{BIT, Cost, Encoding, Family, Guess, Reading};
+use crate::format::{Layout, has_ascii_second_bytes, line_end};
+use hanpipe_charset::{BIT, Cost, Encoding, Guess, Reading};
 
 /// What the half character's own byte costs.
 const STRAY_BYTE: Cost = 4 * BIT;
@@ -21,7 +21,7 @@ pub fn part_cut_cells(layout: &Layout, bytes: &[u8], guesses: &mut Vec<Guess>) {
         let start = memchr::memrchr(b'\n', &bytes[..at]).map_or(0, |feed| feed + 1);
         done = line_end(bytes, at, false).unwrap_or(bytes.len());
         if let Reading::Whole(encoding) = *readings.of_line(start)
-            && matches!(encoding.family(), Family::Gb | Family::Big5 | Family::ShiftJis)
+            && has_ascii_second_bytes(encoding)
         {
             let reading = with_cut_cells(layout, &bytes[start..done], encoding, delimiter);
             amended.extend(reading.map(|reading| Guess { line: start..done, reading, confidence: 1.0 }));

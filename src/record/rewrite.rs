@@ -8,7 +8,7 @@ use super::steps::Steps;
 use crate::format::{self, Span, Split, Syntax, TextOut, line_end, split_line_end};
 use crate::plan::Plan;
 use hanpipe_builtin::decode::{carry_reserved, count_reserved};
-use hanpipe_charset::Reading;
+use hanpipe_charset::{Encoding, Reading};
 use hanpipe_stage::{Context, Event, Outcome};
 use std::ops::{ControlFlow, Range};
 
@@ -70,12 +70,14 @@ impl Record {
         let written = out.len();
         let mut reserved = Reserved::AsText;
         loop {
-            self.decode_record(steps, raw, reserved)?;
+            let source = self.decode_record(steps, raw, reserved)?;
             let carried = carried_bytes(&self.chain.cx);
             let (body, line_end) = split_line_end(self.decoded.as_bytes());
             let Buffers { result, unescaped, parser } = &mut self.buffers;
             let mut split = Split { is_well_formed: raw.is_well_formed, header_rows, malformed: 0, scratch: parser };
             let text = &self.decoded[..body.len()];
+            let mended = syntax.mended(text, source, &mut split);
+            let text = mended.as_deref().unwrap_or(text);
             let edits = Edits::new(text, result, Some(out));
             let rewritten = Rewriter { steps, syntax, text, edits, chain: &mut self.chain, unescaped }.run(&mut split);
             if reserved == Reserved::AsText && is_ambiguous(text, carried, &self.chain.cx) {
@@ -89,11 +91,13 @@ impl Record {
         }
     }
 
+    /// Returns the encoding of the first line.
     #[inline]
-    fn decode_record(&mut self, steps: &impl Steps, raw: &RawRecord, reserved: Reserved) -> Result<(), Refusal> {
+    fn decode_record(&mut self, steps: &impl Steps, raw: &RawRecord, reserved: Reserved) -> Result<Encoding, Refusal> {
         let Range { start: mut at, end } = raw.range;
         self.start(steps.plan(), end - at);
         let mut readings = raw.readings.clone();
+        let source = readings.of_line(at).encoding();
         while at < end {
             let next = if raw.is_one_line { end } else { line_end(&raw.bytes[..end], at, false).unwrap_or(end) };
             self.decode_line(steps, raw.bytes, at..next, readings.of_line(at), reserved)?;
@@ -102,7 +106,7 @@ impl Record {
         if self.decoded.len() > KEPT_CAPACITY {
             self.decoded.shrink_to_fit();
         }
-        Ok(())
+        Ok(source)
     }
 
     #[inline]

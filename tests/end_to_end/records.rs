@@ -45,8 +45,10 @@ fn a_folded_cell_cannot_break_its_row_or_become_a_formula() {
 }
 
 #[test]
-fn a_malformed_record_keeps_the_line_ends_in_its_cells() {
-    assert_eq!(fold("", "t.csv", "\"顯\n顯\",\"顯\n").text(), "\"显\n显\",\"显\n");
+fn a_malformed_record_is_counted_and_only_reencoded() {
+    for (name, text) in [("t.csv", "\"顯\n顯\",\"顯，＝１\n"), ("t.jsonl", "{\"a\":\"顯＂｝\n")] {
+        assert_eq!(fold("", name, encoded("gbk", text)).ends(0, &["1 record did not parse"]).text(), text);
+    }
 }
 
 #[test]
@@ -112,4 +114,49 @@ fn a_character_that_could_stand_for_a_byte_stays_itself_beside_damage() {
     for (name, input, expected) in cases {
         assert_eq!(sandbox.write(name, input.concat()).run(&format!("hanpipe run p.toml {name}")).text(), expected);
     }
+}
+
+#[test]
+fn a_quote_after_spaces_opens_a_cell() {
+    assert_eq!(fold("", "t.csv", "1, \"ａ，ｂ\", \"c,\"\n2, \"ａ,b\n").text(), "1, \"a,b\", \"c,\"\n2,\" \"\"a\",b\n");
+}
+
+#[test]
+fn a_second_byte_before_a_quote_opens_no_cell() {
+    let input = encoded("big5", "1|這是今天的開會\"紀錄\n2|這是我們的開車\"\n3|\"訂單\"\n");
+    let expected = "1|\"这是今天的开会\"\"纪录\"\n2|\"这是我们的开车\"\"\"\n3|\"订单\"\n";
+    assert_eq!(fold("delimiter = '|'", "t.csv", input).text(), expected);
+}
+
+#[test]
+fn tsv_keeps_its_nulls_and_escapes() {
+    let sandbox = Sandbox::new();
+    sandbox.write("p.toml", "stage = [{ type = 'decode', from = 'gbk' }, { type = 'halfwidth' }, { type = 'case' }]");
+    sandbox.write("t.tsv", [encoded("gbk", "\\N\tA\\nB\\\\\\Z\t＼Ｎ\tC:\\Users\t周末活"), b"\xb6\n".into()].concat());
+    let expected = "\\N\ta\\nb\\\\\\Z\t\\\\n\tc:\\users\t周末活\\\\xb6\n";
+    assert_eq!(sandbox.run("hanpipe run p.toml t.tsv").text(), expected);
+}
+
+#[test]
+fn tsv_refuses_another_delimiter() {
+    fold("format = 'tsv', delimiter = '|'", "t.txt", "a|b\n").ends(2, &["set the format to csv"]);
+    fold("delimiter = '|'", "t.tsv", "a|b\n").ends(1, &["set the format to csv"]);
+}
+
+#[test]
+fn a_doubled_second_byte_is_undone_where_json_needs_that() {
+    let sandbox = Sandbox::new();
+    let lines =
+        |doubled: &str| format!("{{\"user\":\"張誠{doubled}\",\"msg\":\"登录成功\"}}\n{{\"a\":\"張誠\\\"好\"}}\n");
+    // So many lines are worth a kernel.
+    sandbox.write("a.log", encoded("gbk", &lines("\\").repeat(3000)));
+    assert!(sandbox.run("hanpipe run to-utf8 a.log").text() == lines("").repeat(3000));
+}
+
+#[test]
+fn the_hex_escapes_of_nginx_become_those_of_json() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.log", r#"{"ua":"\x22v2\x22 \\x22","q":"\xE9\x9B\xA8\xE8\xA1\xA3","cut":"\xE9"}"#);
+    let expected = r#"{"ua":"\"v2\" \\x22","q":"雨衣","cut":"\\xE9"}"#;
+    assert_eq!(sandbox.run("hanpipe run access-log a.log").text(), expected);
 }

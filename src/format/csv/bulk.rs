@@ -6,7 +6,7 @@
 use super::cells::Cells;
 use super::formula::{SIGNS_AND_NUMBERS, may_start_formula};
 use super::quotes::ESCAPE;
-use crate::format::syntax::{Dialect, Guard};
+use crate::format::syntax::{Dialect, Guard, Scratch};
 use crate::plan::Format;
 use hanpipe_vector::{find_near, whole_lines_len};
 
@@ -34,9 +34,9 @@ impl Guard for Cells {
             return false;
         }
         let Some(code) = changed_from else { return true };
-        let needs_escape = if self.has_quoting { b'"' } else { self.delimiter };
+        let needs_escape = |byte| if self.has_quoting { byte == b'"' } else { byte == self.delimiter || byte == b'\\' };
         // A blank may be what ends a number.
-        if text.as_bytes().contains(&needs_escape) || code[0].is_ascii_whitespace() {
+        if text.bytes().any(needs_escape) || code[0].is_ascii_whitespace() {
             return false;
         }
         for byte in bytes.iter_mut().filter(|byte| **byte == self.delimiter) {
@@ -48,6 +48,14 @@ impl Guard for Cells {
         true
     }
 
+    fn convertible_len(&self, lines: &[u8], _: &dyn Fn(&[u8]) -> usize, _: &mut Scratch) -> usize {
+        if self.has_quoting {
+            return lines.len();
+        }
+        // Only a whole cell tells whether its backslashes are escapes.
+        memchr::memchr(b'\\', lines).map_or(lines.len(), |at| whole_lines_len(&lines[..at]))
+    }
+
     fn finish(&self, converted: &[u8], out: &mut Vec<u8>) -> usize {
         let written = out.len();
         let quote = if self.has_quoting { b'"' } else { NEW_DELIMITER };
@@ -56,10 +64,13 @@ impl Guard for Cells {
         while let Some(len) = find_near([quote, NEW_DELIMITER, MAY_START_FORMULA], &converted[checked..]) {
             let before = &converted[checked..checked + len];
             let separator = before.iter().rposition(|&byte| byte == self.delimiter || byte == b'\n' || byte == b'\r');
-            let cell = self.cell_at(converted, separator.map_or(checked, |at| checked + at + 1));
+            let start = separator.map_or(checked, |at| checked + at + 1);
+            let cell = self.cell_at(converted, start);
             let value = &converted[cell.value.clone()];
             checked = cell.end;
-            match self.verdict(value, cell.is_quoted) {
+            // A stage may have made the spaces before a quote, which then opened nothing.
+            let is_padded = cell.value.start > start + 1;
+            match if is_padded { Verdict::NeedsSplitting } else { self.verdict(value, cell.is_quoted) } {
                 Verdict::Right => {}
                 Verdict::Marked => {
                     out.extend_from_slice(&converted[copied..cell.value.start]);

@@ -23,12 +23,13 @@ impl Cells {
     /// The cell that starts at `start`. A quote that never closes is an ordinary character.
     #[inline]
     pub fn cell_at(self, bytes: &[u8], start: usize) -> Cell {
+        let quotes = Quotes::in_text(self.delimiter);
+        let open = start + bytes[start..].iter().take_while(|&&byte| quotes.is_padding(byte)).count();
         if self.has_quoting
-            && bytes.get(start) == Some(&b'"')
-            && let Closing::At { quote, end } =
-                (Quotes { delimiter: self.delimiter, may_shift: false }).closing(bytes, start, false)
+            && bytes.get(open) == Some(&b'"')
+            && let Closing::At { quote, end } = quotes.closing(bytes, open, false)
         {
-            return Cell { value: start + 1..quote, is_quoted: true, end };
+            return Cell { value: open + 1..quote, is_quoted: true, end };
         }
         let end = find_near([self.delimiter, b'\r', b'\n'], &bytes[start..]).map_or(bytes.len(), |len| start + len);
         Cell { value: start..end, is_quoted: false, end }

@@ -6,13 +6,14 @@ mod formula;
 mod header;
 mod quotes;
 
-use super::TextOut;
 use super::line_ends::line_end;
-use super::lines::{line_ranges, malformed_line};
+use super::lines::malformed_line;
+use super::second_bytes::has_ascii_second_bytes;
 use super::syntax::{Bulk, Quoting, RecordEnd, Span, Split, Syntax, Visit};
+use super::{TextOut, copy_text};
 use crate::plan::Plan;
 use cells::Cells;
-use hanpipe_charset::Encoding;
+use hanpipe_charset::{Encoding, Family};
 use hanpipe_vector::find_near;
 use quotes::{MAX_QUOTED_LEN, Quotes};
 use std::ops::ControlFlow;
@@ -25,8 +26,8 @@ pub struct Table {
     width: usize,
     /// The header and the rows above it.
     header_rows: usize,
-    /// Whether the input may be ISO-2022-JP.
-    may_shift: bool,
+    /// Those of the undecoded input.
+    quotes: Quotes,
     has_stages: bool,
     output: Encoding,
 }
@@ -35,7 +36,9 @@ impl Table {
     /// `sample` is the start of the input. The error is a reason.
     pub fn csv(plan: &Plan, source: Option<Encoding>, sample: &str) -> Result<Self, String> {
         let may_shift = source.is_none_or(|source| source == Encoding::ISO_2022_JP);
-        Ok(Self { may_shift, ..header::infer_table(plan, true, sample)? })
+        let table = header::infer_table(plan, true, sample)?;
+        let double_byte = table.ambiguous_delimiter().and_then(|_| double_byte_family(source, sample));
+        Ok(Self { quotes: Quotes { may_shift, double_byte, ..table.quotes }, ..table })
     }
 
     pub fn tsv(plan: &Plan, sample: &str) -> Result<Self, String> {
@@ -48,7 +51,7 @@ impl Table {
             columns: None,
             width: 0,
             header_rows: 0,
-            may_shift: false,
+            quotes: Quotes::in_text(delimiter),
             has_stages: !plan.stages.is_empty(),
             output: plan.encode.to,
         }
@@ -85,11 +88,18 @@ impl Table {
         let mut column = 0;
         while at <= bytes.len() {
             let cell = self.cells.cell_at(bytes, at);
+            let value = &record[cell.value.clone()];
+            let is_null = !self.cells.has_quoting && value == copy_text::NULL;
+            let has_escapes = if self.cells.has_quoting {
+                cell.is_quoted && find_near([b'"'], value.as_bytes()).is_some()
+            } else {
+                copy_text::has_escapes(value)
+            };
             let is_selected =
-                *header_rows == 0 && self.columns.as_ref().is_none_or(|columns| columns.contains(&column));
+                *header_rows == 0 && !is_null && self.columns.as_ref().is_none_or(|columns| columns.contains(&column));
             visit(Span {
                 quoting: if cell.is_quoted { Quoting::Quoted } else { Quoting::Bare },
-                has_escapes: cell.is_quoted && find_near([b'"'], &bytes[cell.value.clone()]).is_some(),
+                has_escapes,
                 range: cell.value,
                 is_selected,
             })?;
@@ -113,12 +123,22 @@ impl Table {
     }
 }
 
+/// Rows are cut before their encoding is detected, so a `sample` with Chinese or Japanese in it must speak for them.
+fn double_byte_family(source: Option<Encoding>, sample: &str) -> Option<Family> {
+    match source {
+        Some(source) => has_ascii_second_bytes(source).then(|| source.family()),
+        None if sample.contains(|ch| matches!(ch, 'ぁ'..='ヿ' | 'ｦ'..='ﾟ')) => Some(Family::ShiftJis),
+        // GBK and Big5 have the same first bytes.
+        None => sample.contains(|ch| matches!(ch, '一'..='鿿')).then_some(Family::Gb),
+    }
+}
+
 impl Syntax for Table {
     fn record_end(&self, bytes: &[u8], start: usize, more_may_come: bool) -> Option<RecordEnd> {
         if !self.cells.has_quoting {
             return line_end(bytes, start, more_may_come).map(RecordEnd::well_formed);
         }
-        Quotes { delimiter: self.cells.delimiter, may_shift: self.may_shift }.record_end(bytes, start, more_may_come)
+        self.quotes.record_end(bytes, start, more_may_come)
     }
 
     fn lookahead(&self) -> usize {
@@ -141,7 +161,7 @@ impl Syntax for Table {
         if split.is_well_formed || split.header_rows > 0 {
             return self.split_rows(record, &mut split.header_rows, visit);
         }
-        line_ranges(record).try_for_each(|line| visit(malformed_line(record, line, self.columns.is_none(), split)))
+        visit(malformed_line(record, 0..record.len(), split))
     }
 
     fn piece_end(&self, _: &str, span: &Span, wanted: usize) -> usize {
@@ -151,25 +171,31 @@ impl Syntax for Table {
     }
 
     fn unescape(&self, escaped: &str, out: &mut String) {
-        out.push_str(&escaped.replace("\"\"", "\""));
+        if self.cells.has_quoting {
+            out.push_str(&escaped.replace("\"\"", "\""));
+        } else {
+            copy_text::unescape(escaped, out);
+        }
     }
 
-    fn escape(&self, _: &str, span: &Span, before: &str, after: &str, out: &mut TextOut) {
-        if span.quoting == Quoting::Line {
-            return out.push_line(after);
-        }
+    fn escape(&self, record: &str, span: &Span, before: &str, after: &str, out: &mut TextOut) {
         let needs_quotes = self.cells.needs_quotes(after.as_bytes());
         let new_quote = if needs_quotes && span.quoting == Quoting::Bare { "\"" } else { "" };
         out.text.push_str(new_quote);
         let value = formula::disarm(before, after, out);
         if !self.cells.has_quoting {
-            out.push(value, b"\t\n\r");
+            copy_text::escape(&record[span.range.clone()], value, out);
         } else if needs_quotes && value.contains('"') {
             out.push(&value.replace('"', "\"\""), b"");
         } else {
             out.push(value, b"");
         }
         out.text.push_str(new_quote);
+    }
+
+    fn reencode(&self, record: &str, span: &Span, out: &mut TextOut) {
+        let cell = &record[span.range.clone()];
+        if self.cells.has_quoting { out.push(cell, b"") } else { copy_text::reencode(cell, out) }
     }
 
     fn bulk(&self, _: &[u8]) -> Bulk<'_> {

@@ -1,8 +1,9 @@
 //! The quoting of CSV: where a quoted cell ends, and so where a record does.
 
 use crate::format::line_ends::line_end;
+use crate::format::second_bytes::{ends_with_lead, high_run};
 use crate::format::syntax::RecordEnd;
-use hanpipe_charset::starts_japanese;
+use hanpipe_charset::{Family, starts_japanese};
 use hanpipe_vector::find_near;
 
 /// A quote that has not closed within this many bytes never will.
@@ -15,6 +16,8 @@ pub struct Quotes {
     pub delimiter: u8,
     /// Whether the bytes may be undecoded ISO-2022-JP, the one encoding that has `"` inside characters.
     pub may_shift: bool,
+    /// The family of undecoded bytes that may have the delimiter inside characters.
+    pub double_byte: Option<Family>,
 }
 
 /// How a quoted cell ends.
@@ -30,6 +33,16 @@ pub enum Closing {
 }
 
 impl Quotes {
+    pub fn in_text(delimiter: u8) -> Self {
+        Self { delimiter, may_shift: false, double_byte: None }
+    }
+
+    /// Whether `byte` may stand between a cell's quotes and its delimiters.
+    #[inline]
+    pub fn is_padding(self, byte: u8) -> bool {
+        byte == b' ' && self.delimiter != b' '
+    }
+
     /// The next `"` or `other` from `at`, passing over any Japanese.
     #[inline]
     fn next_quote_or(self, other: u8, bytes: &[u8], mut at: usize) -> Option<usize> {
@@ -55,7 +68,7 @@ impl Quotes {
                 at = quote + 2;
                 continue;
             }
-            let spaces = bytes[quote + 1..].iter().take_while(|&&byte| byte == b' ' && self.delimiter != b' ').count();
+            let spaces = bytes[quote + 1..].iter().take_while(|&&byte| self.is_padding(byte)).count();
             let end = quote + 1 + spaces;
             return match bytes.get(end) {
                 None if more_may_come => Closing::Unknown,
@@ -75,11 +88,13 @@ impl Quotes {
             if bytes[found] == b'\n' {
                 return Some(RecordEnd::well_formed(at));
             }
-            if !self.is_cell_start(&bytes[start..found]) {
+            let padding = bytes[start..found].iter().rev().take_while(|&&byte| self.is_padding(byte)).count();
+            if !self.is_cell_start(&bytes[start..found - padding]) {
                 continue;
             }
             match self.closing(bytes, found, more_may_come) {
                 Closing::At { end, .. } => at = end,
+                Closing::Never if padding > 0 => {}
                 Closing::Never => {
                     return Some(RecordEnd { end: line_end(bytes, found, more_may_come)?, is_well_formed: false });
                 }
@@ -94,7 +109,16 @@ impl Quotes {
     fn is_cell_start(self, before: &[u8]) -> bool {
         match *before {
             [] | [0xEF, 0xBB, 0xBF] | [0x84, 0x31, 0x95, 0x33] => true,
-            [.., last] => last == b'\r' || last == self.delimiter,
+            [.., last] => {
+                last == b'\r' || (last == self.delimiter && !self.takes_second_byte(&before[..before.len() - 1]))
+            }
         }
+    }
+
+    #[inline]
+    fn takes_second_byte(self, before: &[u8]) -> bool {
+        // Lines of UTF-8 may stand among the others.
+        self.double_byte
+            .is_some_and(|family| ends_with_lead(before, family) && str::from_utf8(high_run(before)).is_err())
     }
 }

@@ -2,6 +2,7 @@
 
 mod bulk;
 mod escapes;
+mod mend;
 mod scanner;
 
 pub(super) use escapes::{escape, needs_reencoding, reencode, unescape};
@@ -37,6 +38,21 @@ pub(super) fn may_be_object(text: &str) -> bool {
 }
 
 impl Syntax for JsonLines {
+    fn undoubles_second_bytes(&self) -> bool {
+        true
+    }
+
+    fn mended(&self, record: &str, source: Encoding, split: &mut Split) -> Option<String> {
+        if !self.is_strict && !may_be_object(record) {
+            return None;
+        }
+        // A plain conversion of a log leaves its escapes as they are.
+        let reads_hex_escapes = self.is_strict || self.has_stages;
+        mend::mended(record, source, reads_hex_escapes, |line| {
+            strings(line.as_bytes(), 0, &[], split.scratch).is_some()
+        })
+    }
+
     fn split(&self, record: &str, split: &mut Split, visit: &mut Visit) -> ControlFlow<()> {
         for line in line_ranges(record) {
             if (self.is_strict || may_be_object(&record[line.clone()]))
@@ -44,7 +60,7 @@ impl Syntax for JsonLines {
             {
                 spans.iter().cloned().try_for_each(&mut *visit)?;
             } else if self.is_strict || !self.fields.is_empty() {
-                visit(malformed_line(record, line, self.fields.is_empty(), split))?;
+                visit(malformed_line(record, line, split))?;
             } else {
                 visit(line_span(line, true))?;
             }
