@@ -22,6 +22,7 @@ pub fn events(inputs: &[InputReport]) -> impl Iterator<Item = String> {
             Event::Destroyed => ("character", "arrived destroyed (U+FFFD or 锟斤拷)"),
             Event::Malformed => ("record", "did not parse"),
             Event::Rejected => ("record", "went to the rejects file"),
+            Event::Truncated => ("text", "got cut by `truncate`"),
             _ => return None,
         };
         let (first, line) = inputs.iter().find_map(|input| Some((input, input.count(event).first_lines.first()?)))?;

@@ -240,7 +240,7 @@ impl<R: Read> Source<R> {
                 Ok(Some(self.layout.insert(layout.into()).clone()))
             }
             // The header may be yet to come.
-            Err(_) if is_waiting && plan.input.check_fields(self.format).is_ok() => Ok(None),
+            Err(_) if is_waiting && plan.check_format(self.format).is_ok() => Ok(None),
             Err(reason) => Err(self.failed().unwrap_or(End::Failed(Error::Input { input: self.name.clone(), reason }))),
         }
     }

@@ -128,6 +128,9 @@ impl<'a> Chooser<'a> {
         if pass.header_rows > 0 || (pass.block.counting.changes && all_stages.len() > TRACKED_STAGES) {
             return None;
         }
+        if plan.sees_empty_text() {
+            return None;
+        }
         match pass.block.layout.syntax.bulk(&pass.block.bytes[at..]) {
             Bulk::PlainLines { marker } if policy.allows(FastPath::Lines) => {
                 let lines = self.stretch(pass, at)?;

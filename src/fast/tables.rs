@@ -28,7 +28,7 @@ impl<'a> Tables<'a> {
     /// [`Record::process_value`] for text. A plain value is one span, so one kernel can do all that there is to do.
     #[inline]
     pub fn process_text<'r>(self, record: &'r mut Record, text: &'r str) -> Result<(&'r str, &'r Context), Refusal> {
-        let is_plain = !Value(&self.plan().input).may_be_json(text);
+        let is_plain = !Value(self.plan()).may_be_json(text);
         if is_plain {
             record.chain.start(self.plan(), text.len());
             match self.run_fused(text, 0..text.len(), Output::HeldText, &mut record.chain) {
@@ -63,6 +63,9 @@ impl<'a> Tables<'a> {
         if !self.may_fuse || span.len() > chain.room() / MAX_GROWTH || stages.iter().any(|stage| chain.skips(stage)) {
             return None;
         }
+        if span.is_empty() && self.plan().sees_empty_text() {
+            return None;
+        }
         let kernel = self.kernel(Input::Span, 0..stages.len(), output)?;
         if kernel.copied_len(&text.as_bytes()[span.clone()]) == span.len() {
             return Some(Outcome::Unchanged);
@@ -80,6 +83,7 @@ impl<'a> Tables<'a> {
         let stages = &self.plan().stages;
         out.clear();
         if stages.len() > 1
+            && !text.is_empty()
             && !cx.has_raw_bytes()
             && let Some(kernel) = self.kernel(Input::Span, index..index + 1, Output::Text)
             && let Some(progress) = self.convert(kernel, text.as_bytes(), 0..text.len(), out)

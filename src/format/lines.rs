@@ -1,13 +1,14 @@
 //! Plain lines, on which the other formats fall back.
 
 use super::syntax::{Bulk, Quoting, Span, Split, Syntax, Visit};
+use crate::plan::{ALL_STAGES, NO_STAGES, StageSet};
 use std::ops::{ControlFlow, Range};
 
 pub struct Lines;
 
 impl Syntax for Lines {
     fn split(&self, record: &str, _: &mut Split, visit: &mut Visit) -> ControlFlow<()> {
-        line_ranges(record).try_for_each(|line| visit(line_span(line, true)))
+        line_ranges(record).try_for_each(|line| visit(line_span(line, ALL_STAGES)))
     }
 
     fn bulk(&self, _: &[u8]) -> Bulk<'_> {
@@ -23,8 +24,8 @@ pub(super) fn line_ranges(record: &str) -> impl Iterator<Item = Range<usize>> {
     ends.map(move |end| std::mem::replace(&mut start, end + 1)..end)
 }
 
-pub(super) fn line_span(range: Range<usize>, is_selected: bool) -> Span {
-    Span { range, quoting: Quoting::Line, has_escapes: false, is_selected }
+pub(super) fn line_span(range: Range<usize>, stages: StageSet) -> Span {
+    Span { range, quoting: Quoting::Line, has_escapes: false, stages }
 }
 
 /// Counts a line that should have parsed, and makes a span of it. No stage sees it, as any change might become syntax.
@@ -32,5 +33,5 @@ pub(super) fn malformed_line(record: &str, line: Range<usize>, split: &mut Split
     if !record[line.clone()].trim_ascii().is_empty() {
         split.malformed += 1;
     }
-    line_span(line, false)
+    line_span(line, NO_STAGES)
 }

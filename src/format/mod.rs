@@ -35,8 +35,7 @@ impl Layout {
         source: Option<Encoding>,
         sample: impl FnOnce() -> String,
     ) -> Result<Self, String> {
-        plan.input.check_fields(format)?;
-        plan.input.check_delimiter(format)?;
+        plan.check_format(format)?;
         let syntax: Arc<dyn Syntax> = match format {
             Format::Lines => Arc::new(lines::Lines),
             Format::Auto => Arc::new(json::JsonLines::among_plain_lines(plan)),

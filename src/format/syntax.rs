@@ -2,7 +2,7 @@
 
 use super::line_ends::line_end;
 use super::text_out::TextOut;
-use crate::plan::Format;
+use crate::plan::{Format, NO_STAGES, StageSet};
 use hanpipe_charset::Encoding;
 use std::ops::{ControlFlow, Range};
 
@@ -110,8 +110,16 @@ pub struct Span {
     pub range: Range<usize>,
     pub quoting: Quoting,
     pub has_escapes: bool,
-    /// Whether stages see it. If not, it is only re-encoded.
-    pub is_selected: bool,
+    /// Those that see it.
+    pub stages: StageSet,
+}
+
+impl Span {
+    /// Whether it is for the stages. If not, it is only re-encoded.
+    #[inline]
+    pub fn is_selected(&self) -> bool {
+        self.stages != NO_STAGES
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -2,16 +2,16 @@
 
 use super::syntax::{Quoting, Span, Split, Syntax, Visit};
 use super::{TextOut, json};
-use crate::plan::{Format, InputSettings};
+use crate::plan::{ALL_STAGES, Format, Plan};
 use hanpipe_charset::Encoding;
 use std::ops::ControlFlow;
 
-pub struct Value<'a>(pub &'a InputSettings);
+pub struct Value<'a>(pub &'a Plan);
 
 impl Value<'_> {
     #[inline]
     pub fn may_be_json(&self, value: &str) -> bool {
-        matches!(self.0.format, Format::Auto | Format::Jsonl) && json::may_be_object(value)
+        matches!(self.0.input.format, Format::Auto | Format::Jsonl) && json::may_be_object(value)
     }
 }
 
@@ -19,11 +19,11 @@ impl Syntax for Value<'_> {
     #[inline]
     fn split(&self, value: &str, split: &mut Split, visit: &mut Visit) -> ControlFlow<()> {
         if self.may_be_json(value)
-            && let Some(spans) = json::strings(value.as_bytes(), 0, &self.0.fields, split.scratch)
+            && let Some(spans) = json::strings(value.as_bytes(), 0, Some(&self.0.selection), split.scratch)
         {
             return spans.iter().cloned().try_for_each(visit);
         }
-        visit(Span { range: 0..value.len(), quoting: Quoting::Bare, has_escapes: false, is_selected: true })
+        visit(Span { range: 0..value.len(), quoting: Quoting::Bare, has_escapes: false, stages: ALL_STAGES })
     }
 
     fn unescape(&self, escaped: &str, out: &mut String) {

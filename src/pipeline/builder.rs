@@ -1,7 +1,7 @@
 //! From a list of steps to a checked plan.
 
 use super::Pipeline;
-use crate::plan::{InputSettings, MAX_STAGES, NamedStage, Plan};
+use crate::plan::{Field, Format, InputSettings, MAX_STAGES, NamedStage, Plan, Selection};
 use crate::report::{Error, PipelineError};
 use hanpipe_builtin::Step;
 use hanpipe_builtin::decode::{Decode, Invalid};
@@ -9,6 +9,7 @@ use hanpipe_builtin::detect::Detect;
 use hanpipe_builtin::encode::{Encode, Unmappable};
 use hanpipe_stage::{Context, Outcome, Reject, Setup, Stage, catch_panic};
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::path::Path;
 
 /// Puts a pipeline together in code. The order is `Detect`, `Decode`, text stages, `Encode`; each is optional.
@@ -26,6 +27,8 @@ use std::path::Path;
 #[must_use]
 pub struct Builder {
     steps: Vec<(String, Step)>,
+    /// By the index of their step.
+    fields: BTreeMap<usize, Vec<Field>>,
     input: InputSettings,
 }
 
@@ -57,6 +60,14 @@ impl Builder {
         self.named(name, Function(function))
     }
 
+    /// Limits the text stage that was added last to these fields.
+    pub fn on_fields(mut self, fields: impl IntoIterator<Item = impl Into<Field>>) -> Self {
+        if let Some(last) = self.steps.len().checked_sub(1) {
+            self.fields.insert(last, fields.into_iter().map(Into::into).collect());
+        }
+        self
+    }
+
     /// Sets how streams and files are split into records.
     pub fn input(mut self, input: InputSettings) -> Self {
         self.input = input;
@@ -74,8 +85,9 @@ impl Builder {
         Ok(Pipeline::new(plan, Default::default()))
     }
 
-    pub(super) fn plan(self, setup: &mut Setup) -> Result<Plan, Fault> {
+    pub(super) fn plan(mut self, setup: &mut Setup) -> Result<Plan, Fault> {
         check_order(&self.steps)?;
+        self.check_fields()?;
         let mut detect = None::<Detect>;
         let mut decode = Decode::default();
         let mut encode = Encode::default();
@@ -99,14 +111,29 @@ impl Builder {
         }
         setup.output_encoding = encode.to.name().into();
         let mut stages = Vec::new();
+        let mut selection = Selection::new(self.input.fields.clone());
         for (index, name, build) in unbuilt {
             let stage = catch_panic(|| build(setup)).flatten().map_err(|message| (index, message))?;
-            stages.push(NamedStage::new(name, stage, std::mem::take(&mut setup.accepts_pieces)));
+            let stage = NamedStage::new(name, stages.len(), stage, setup);
+            selection.limit_stage(stage.bit, self.fields.remove(&index).unwrap_or_default());
+            stages.push(stage);
         }
         let needs_rejects =
             setup.needs_rejects || decode.invalid == Invalid::Reject || encode.unmappable == Unmappable::Reject;
         let detector = detect.unwrap_or_default().detector();
-        Ok(Plan { detector, decode, stages, encode, input: self.input, needs_rejects })
+        Ok(Plan { detector, decode, stages, encode, input: self.input, selection, needs_rejects })
+    }
+
+    fn check_fields(&self) -> Result<(), Fault> {
+        for (&index, fields) in &self.fields {
+            if !matches!(self.steps[index].1, Step::Text(_)) {
+                return Err((index, "only a text stage takes `fields`".into()));
+            }
+            if self.input.format != Format::Auto {
+                self.input.format.check_fields(fields.iter()).map_err(|reason| (index, reason))?;
+            }
+        }
+        Ok(())
     }
 }
 

@@ -181,8 +181,13 @@ impl PipelineSource {
                 format!("unknown stage type `{name}`{}", nearest.unwrap_or("; `hanpipe stages` lists them".into())),
             )
         })?;
+        let fields = options.remove("fields").map(|fields| Vec::<Field>::deserialize(fields.into_deserializer()));
         let step = stage_type.parse(Spanned::new(kind.span(), DeValue::Table(options)).into_deserializer());
-        Ok((builder.named(name, step.map_err(|error| self.toml_fault(&error, start))?), start))
+        let mut builder = builder.named(name, step.map_err(|error| self.toml_fault(&error, start))?);
+        if let Some(fields) = fields {
+            builder = builder.on_fields(fields.map_err(|error| self.toml_fault(&error, start))?);
+        }
+        Ok((builder, start))
     }
 
     fn place(&self, at: usize) -> Place {

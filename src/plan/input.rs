@@ -24,6 +24,19 @@ pub enum Format {
 }
 
 impl Format {
+    /// The error is a reason.
+    pub(crate) fn check_fields<'a>(self, mut fields: impl Iterator<Item = &'a Field>) -> Result<(), String> {
+        match self {
+            Self::Lines if fields.next().is_some() => {
+                Err("plain lines have no `fields`; set the format to csv, tsv or jsonl".into())
+            }
+            Self::Auto | Self::Jsonl if fields.any(|field| matches!(field, Field::Number(_))) => {
+                Err("`fields` numbers columns, but this is not CSV or TSV; set the format".into())
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Settles `Auto` by the extension of `path`, in any case and under `.gz` or `.zst`.
     pub(crate) fn for_path(self, path: &Path) -> Self {
         if self != Self::Auto {
@@ -103,7 +116,7 @@ impl InputSettings {
         if self.format == Format::Auto {
             Ok(())
         } else {
-            self.check_fields(self.format).map_err(|reason| ("fields", reason))
+            self.format.check_fields(self.fields.iter()).map_err(|reason| ("fields", reason))
         }
     }
 
@@ -112,18 +125,5 @@ impl InputSettings {
             return Err("TSV has tabs between its cells; for another `delimiter`, set the format to csv".into());
         }
         Ok(())
-    }
-
-    pub(crate) fn check_fields(&self, format: Format) -> Result<(), String> {
-        let has_numbers = self.fields.iter().any(|field| matches!(field, Field::Number(_)));
-        match format {
-            Format::Lines if !self.fields.is_empty() => {
-                Err("plain lines have no `fields`; set the format to csv, tsv or jsonl".into())
-            }
-            Format::Auto | Format::Jsonl if has_numbers => {
-                Err("`fields` numbers columns, but this is not CSV or TSV; set the format".into())
-            }
-            _ => Ok(()),
-        }
     }
 }

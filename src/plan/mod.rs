@@ -1,15 +1,17 @@
 //! A checked pipeline: its stages and settings.
 
 mod input;
+mod selection;
 
 pub use input::{Field, Format, InputSettings};
+pub use selection::{ALL_STAGES, NO_STAGES, Selection, StageSet};
 
 use hanpipe_builtin::{decode::Decode, encode::Encode};
 use hanpipe_charset::Detector;
-use hanpipe_stage::{Context, Hint, Outcome, Reject, Stage, Surroundings, catch_panic};
+use hanpipe_stage::{Context, Hint, Outcome, Reject, Setup, Stage, Surroundings, catch_panic};
 
 /// Each record has a bit for each stage that changed it.
-pub const MAX_STAGES: usize = u64::BITS as usize;
+pub const MAX_STAGES: usize = StageSet::BITS as usize;
 
 pub struct Plan {
     pub detector: Detector,
@@ -17,10 +19,22 @@ pub struct Plan {
     pub stages: Vec<NamedStage>,
     pub encode: Encode,
     pub input: InputSettings,
+    pub selection: Selection,
     pub needs_rejects: bool,
 }
 
 impl Plan {
+    /// Whether the settings suit an input in `format`. The error is a reason.
+    pub fn check_format(&self, format: Format) -> Result<(), String> {
+        self.input.check_delimiter(format)?;
+        format.check_fields(self.selection.fields())
+    }
+
+    /// Whether a stage acts on empty text, of which a table of characters knows nothing.
+    pub fn sees_empty_text(&self) -> bool {
+        self.stages.iter().any(|stage| stage.sees_empty_text)
+    }
+
     pub fn accepts_pieces(&self) -> bool {
         self.stages.iter().all(|stage| stage.accepts_pieces)
     }
@@ -30,12 +44,22 @@ pub struct NamedStage {
     pub name: String,
     /// Whether it may be given a very long text in pieces.
     pub accepts_pieces: bool,
+    pub sees_empty_text: bool,
+    /// The set of this stage alone.
+    pub bit: StageSet,
     stage: Box<dyn Stage>,
 }
 
 impl NamedStage {
-    pub fn new(name: String, stage: Box<dyn Stage>, accepts_pieces: bool) -> Self {
-        Self { name, accepts_pieces, stage }
+    /// Takes from `setup` what the stage has said of itself there.
+    pub fn new(name: String, position: usize, stage: Box<dyn Stage>, setup: &mut Setup) -> Self {
+        Self {
+            name,
+            accepts_pieces: std::mem::take(&mut setup.accepts_pieces),
+            sees_empty_text: std::mem::take(&mut setup.sees_empty_text),
+            bit: 1 << position,
+            stage,
+        }
     }
 
     /// [`Stage::apply`] for any text and `out`, where `Changed` means that the result differs, and a panic is a failure.
@@ -53,7 +77,7 @@ impl NamedStage {
         out: &mut String,
         cx: &mut Context,
     ) -> Result<Outcome, Reject> {
-        if text.is_empty() {
+        if text.is_empty() && !self.sees_empty_text {
             return Ok(Outcome::Unchanged);
         }
         out.clear();

@@ -47,6 +47,7 @@ pub const STAGES: &[&str] = &[
     "'case', to = 'upper'",
     "'strip', remove = ['ansi', 'controls', 'zero-width']",
     "'truncate', bytes = 20",
+    "'truncate', bytes = 9, pad = true",
     "'allow', classes = ['han', 'ascii'], otherwise = 'drop'",
     r#"'map', entries = { a = '', B = "\n", "7" = '一二三四五六七', "乾隆" = '",', "の" = '乾' }"#,
     "'map', entries = { aB = '東', '東a' = '=' }",

@@ -1,7 +1,7 @@
 //! Running the text stages, one after another, over the spans of a record.
 
 use super::pieces::{PIECE, piece_end};
-use crate::plan::{NamedStage, Plan};
+use crate::plan::{ALL_STAGES, NamedStage, Plan, StageSet};
 use hanpipe_stage::{Context, Outcome, Reject};
 
 /// A stage's refusal of a record.
@@ -25,6 +25,8 @@ pub struct Chain {
     pub changed: u64,
     /// Whether a line of the record was decoded from a Japanese encoding.
     pub is_japanese: bool,
+    /// Those that see the span in hand.
+    pub stages: StageSet,
     /// How many bytes the stages may still add before the record is over `max_record`.
     room: usize,
     /// The last span that changed, and a buffer for the next stage to write to.
@@ -39,13 +41,14 @@ impl Chain {
         self.cx = Context::default();
         self.changed = 0;
         self.is_japanese = false;
+        self.stages = ALL_STAGES;
         self.room = plan.input.max_record.saturating_sub(len);
     }
 
-    /// Whether `stage` is not for this record.
+    /// Whether `stage` is not for the span in hand.
     #[inline]
     pub fn skips(&self, stage: &NamedStage) -> bool {
-        self.is_japanese && stage.skips_japanese()
+        self.stages & stage.bit == 0 || (self.is_japanese && stage.skips_japanese())
     }
 
     #[inline]

@@ -143,7 +143,7 @@ impl Record {
         value: ValueInput<'t>,
     ) -> Result<(&'a str, &'a Context), Refusal> {
         let plan = steps.plan();
-        let syntax = &format::Value(&plan.input);
+        let syntax = &format::Value(plan);
         let mut reserved = Reserved::AsText;
         let (given, is_changed) = loop {
             let given = self.decode_value(steps, value.clone(), reserved)?;
@@ -269,7 +269,7 @@ impl<S: Steps, F: Syntax + ?Sized> Rewriter<'_, S, F> {
     fn rewrite(&mut self, span: &Span) -> Result<(), Refusal> {
         let Self { steps, syntax, text, edits, chain, unescaped } = self;
         let encoding = steps.plan().encode.to;
-        if span.is_selected {
+        if span.is_selected() {
             let (source, range) = if span.has_escapes {
                 unescaped.clear();
                 syntax.unescape(&text[span.range.clone()], unescaped);
@@ -277,6 +277,7 @@ impl<S: Steps, F: Syntax + ?Sized> Rewriter<'_, S, F> {
             } else {
                 (*text, span.range.clone())
             };
+            chain.stages = span.stages;
             if steps.run_stages(source, range.clone(), chain)? == Outcome::Changed {
                 let mut out = TextOut { text: edits.replace(span.range.clone()), encoding, cx: &chain.cx };
                 syntax.escape(text, span, &source[range], chain.result(), &mut out);

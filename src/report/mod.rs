@@ -61,7 +61,7 @@ pub struct InputReport {
     pub changes: Option<Vec<Changes>>,
     /// The records in which `repair` undid each kind of mojibake.
     pub repairs: Vec<Repairs>,
-    /// Records with any of the things below, but for entities.
+    /// Records with any of the things below that are [damage](Event::is_damage).
     pub damaged_records: Count,
     /// Bytes that did not decode, and were escaped, replaced or dropped.
     pub invalid_bytes: Count,
@@ -75,6 +75,8 @@ pub struct InputReport {
     pub malformed_records: Count,
     /// Records that went to the rejects file.
     pub rejected_records: Count,
+    /// Lines, cells and strings that `truncate` cut short.
+    pub truncated_texts: Count,
 }
 
 impl InputReport {
@@ -87,6 +89,7 @@ impl InputReport {
             Event::Destroyed => &self.destroyed_characters,
             Event::Malformed => &self.malformed_records,
             Event::Rejected => &self.rejected_records,
+            Event::Truncated => &self.truncated_texts,
             _ => const { &Count { count: 0, first_lines: Vec::new() } },
         }
     }

@@ -97,7 +97,7 @@ impl Tally {
         for kind in cx.repairs() {
             self.repairs.entry(kind).or_default().add(1, EVENT_LINES, &mut line);
         }
-        let is_damaged = Event::ALL.iter().any(|&event| event != Event::Entity && cx.counted(event) > 0);
+        let is_damaged = Event::ALL.iter().any(|&event| event.is_damage() && cx.counted(event) > 0);
         self.damaged.add(is_damaged.into(), EVENT_LINES, line);
     }
 
@@ -153,6 +153,7 @@ impl Tally {
             destroyed_characters: count(Event::Destroyed),
             malformed_records: count(Event::Malformed),
             rejected_records: count(Event::Rejected),
+            truncated_texts: count(Event::Truncated),
         }
     }
 }

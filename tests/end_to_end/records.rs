@@ -160,3 +160,31 @@ fn the_hex_escapes_of_nginx_become_those_of_json() {
     let expected = r#"{"ua":"\"v2\" \\x22","q":"雨衣","cut":"\\xE9"}"#;
     assert_eq!(sandbox.run("hanpipe run access-log a.log").text(), expected);
 }
+
+#[test]
+fn each_stage_may_have_fields_of_its_own() {
+    let sandbox = Sandbox::new();
+    let stages = "{ type = 'halfwidth', fields = ['memo'] }, { type = 'simplify' },
+        { type = 'truncate', bytes = 7, pad = true, fields = ['Name'] }";
+    sandbox.write("p.toml", format!("stage = [{stages}]"));
+    // So many rows are worth a kernel.
+    sandbox.write("t.csv", "name,memo,標\n".to_owned() + &"歐陽小明,Ａ顯,Ｂ顯\n,Ｃ,\n\n".repeat(3000));
+    let ran = sandbox.run("hanpipe run p.toml t.csv --max-damaged 0");
+    let text = ran.ends(0, &["3,000 texts got cut by `truncate`, first at t.csv:2"]).text();
+    assert!(text == "name,memo,標\n".to_owned() + &"欧阳 ,A显,Ｂ显\n       ,C,\n\n".repeat(3000), "{text:.60}");
+
+    sandbox.write("t.log", "{\"memo\":[\"Ａ顯\"],\"Name\":\"\",\"b\":\"Ａ顯\"}\nＡ顯\n");
+    let expected = "{\"memo\":[\"A显\"],\"Name\":\"       \",\"b\":\"Ａ显\"}\nＡ显\n";
+    assert_eq!(sandbox.run("hanpipe run p.toml t.log").text(), expected);
+}
+
+#[test]
+fn the_fields_of_a_stage_are_checked() {
+    let sandbox = Sandbox::new();
+    let check = |toml: &str| sandbox.write("p.toml", toml).run("hanpipe check p.toml");
+    check("stage = [{ type = 'encode', fields = [1] }]").ends(2, &["only a text stage"]);
+    check("stage = [{ type = 'case', fields = [0] }]").ends(2, &["a column number from 1"]);
+    check("input.format = 'lines'\nstage = [{ type = 'case', fields = [1] }]").ends(2, &["no `fields`"]);
+    sandbox.write("p.toml", "stage = [{ type = 'case', fields = ['titel'] }]").write("t.csv", "id,title\n");
+    sandbox.run("hanpipe run p.toml t.csv").ends(1, &["no column `titel`"]);
+}

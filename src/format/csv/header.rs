@@ -2,7 +2,7 @@
 
 use super::Table;
 use crate::message::suggestion;
-use crate::plan::{Field, Plan};
+use crate::plan::{Field, Plan, StageSet};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -20,22 +20,19 @@ pub fn infer_table(plan: &Plan, has_quoting: bool, sample: &str) -> Result<Table
     for table in &mut tables {
         (_, table.width) = agreement(table, sample);
     }
-    let fields = &plan.input.fields;
-    if fields.is_empty() {
-        return Ok(tables.swap_remove(0));
-    }
+    let fields: Vec<&Field> = plan.selection.fields().collect();
     let has_names = fields.iter().any(|field| matches!(field, Field::Name(_)));
     if !has_names || sample.trim().is_empty() {
-        return Ok(Table { columns: Some(columns(fields, &[]).unwrap_or_default()), ..tables.swap_remove(0) });
+        return Ok(Table { named_columns: named_columns(plan, &[]), ..tables.swap_remove(0) });
     }
     for table in &tables {
         for (index, row) in table.rows(sample).enumerate() {
-            if let Ok(columns) = columns(fields, &row) {
-                return Ok(Table { columns: Some(columns), header_rows: index + 1, ..*table });
+            if missing_names(&fields, &row).is_empty() {
+                return Ok(Table { named_columns: named_columns(plan, &row), header_rows: index + 1, ..*table });
             }
         }
     }
-    Err(missing_column(fields, &tables[0], sample))
+    Err(missing_column(&fields, &tables[0], sample))
 }
 
 fn possible_delimiters(plan: &Plan, has_quoting: bool, sample: &str) -> Vec<u8> {
@@ -61,31 +58,35 @@ fn agreement(table: &Table, text: &str) -> (usize, usize) {
     rows_by_width.into_iter().map(|(width, rows)| (rows, width)).max().unwrap_or_default()
 }
 
-/// The columns of `fields` from 0, if `header` has every name; else the names that it lacks.
-fn columns<'a>(fields: &'a [Field], header: &[String]) -> Result<Vec<usize>, Vec<&'a str>> {
-    let mut columns = Vec::new();
-    let mut missing = Vec::new();
-    for field in fields {
-        match field {
-            Field::Number(number) => columns.push(number.get() - 1),
-            Field::Name(name) => {
-                // R quotes the header of a TSV file too.
-                let bare = |name: &str| name.trim().trim_matches('"').to_lowercase();
-                let wanted = bare(name);
-                let before = columns.len();
-                columns.extend((0..header.len()).filter(|&column| bare(&header[column]) == wanted));
-                if columns.len() == before {
-                    missing.push(name.as_str());
-                }
-            }
+/// The columns of `field`, from 0.
+fn columns(field: &Field, header: &[String]) -> Vec<usize> {
+    // R quotes the header of a TSV file too.
+    let bare = |name: &str| name.trim().trim_matches('"').to_lowercase();
+    match field {
+        Field::Number(number) => vec![number.get() - 1],
+        Field::Name(name) => {
+            let wanted = bare(name);
+            (0..header.len()).filter(|&column| bare(&header[column]) == wanted).collect()
         }
     }
-    if missing.is_empty() { Ok(columns) } else { Err(missing) }
+}
+
+fn named_columns(plan: &Plan, header: &[String]) -> Vec<(usize, StageSet)> {
+    let stages_of = |column| plan.selection.stages_for(|field| columns(field, header).contains(&column));
+    plan.selection.fields().flat_map(|field| columns(field, header)).map(|column| (column, stages_of(column))).collect()
+}
+
+fn missing_names<'a>(fields: &[&'a Field], header: &[String]) -> Vec<&'a str> {
+    let if_missing = |field: &&'a Field| match field {
+        Field::Name(name) if columns(field, header).is_empty() => Some(name.as_str()),
+        _ => None,
+    };
+    fields.iter().filter_map(if_missing).collect()
 }
 
 /// Describes the row that is most like a header: the first of those with the most names, and then the most cells.
-fn missing_column(fields: &[Field], table: &Table, text: &str) -> String {
-    let lacking = |row: &Vec<String>| columns(fields, row).err().unwrap_or_default();
+fn missing_column(fields: &[&Field], table: &Table, text: &str) -> String {
+    let lacking = |row: &Vec<String>| missing_names(fields, row);
     let filled = |row: &Vec<String>| row.iter().filter(|cell| !cell.trim().is_empty()).count();
     let header = table
         .rows(text)

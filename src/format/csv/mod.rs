@@ -11,7 +11,7 @@ use super::lines::malformed_line;
 use super::second_bytes::has_ascii_second_bytes;
 use super::syntax::{Bulk, Quoting, RecordEnd, Span, Split, Syntax, Visit};
 use super::{TextOut, copy_text};
-use crate::plan::Plan;
+use crate::plan::{ALL_STAGES, NO_STAGES, Plan, StageSet};
 use cells::Cells;
 use hanpipe_charset::{Encoding, Family};
 use hanpipe_vector::find_near;
@@ -20,8 +20,9 @@ use std::ops::ControlFlow;
 
 pub struct Table {
     cells: Cells,
-    /// The columns that stages see, from 0, unless they see all.
-    columns: Option<Vec<usize>>,
+    /// The stages that see each column that a field names, by its number from 0.
+    named_columns: Vec<(usize, StageSet)>,
+    other_columns: StageSet,
     /// The number of cells that most of the first rows have.
     width: usize,
     /// The header and the rows above it.
@@ -48,7 +49,8 @@ impl Table {
     fn new(plan: &Plan, delimiter: u8, has_quoting: bool) -> Self {
         Self {
             cells: Cells { delimiter, has_quoting },
-            columns: None,
+            named_columns: Vec::new(),
+            other_columns: plan.selection.stages_for(|_| false),
             width: 0,
             header_rows: 0,
             quotes: Quotes::in_text(delimiter),
@@ -81,6 +83,11 @@ impl Table {
         })
     }
 
+    #[inline]
+    fn stages_of(&self, column: usize) -> StageSet {
+        self.named_columns.iter().find(|named| named.0 == column).map_or(self.other_columns, |named| named.1)
+    }
+
     /// The record is one row, or several with lone CRs between them.
     fn split_rows(&self, record: &str, header_rows: &mut usize, visit: &mut Visit) -> ControlFlow<()> {
         let bytes = record.as_bytes();
@@ -95,13 +102,12 @@ impl Table {
             } else {
                 copy_text::has_escapes(value)
             };
-            let is_selected =
-                *header_rows == 0 && !is_null && self.columns.as_ref().is_none_or(|columns| columns.contains(&column));
+            let is_blank_line = record.is_empty();
             visit(Span {
                 quoting: if cell.is_quoted { Quoting::Quoted } else { Quoting::Bare },
                 has_escapes,
                 range: cell.value,
-                is_selected,
+                stages: if *header_rows > 0 || is_null || is_blank_line { NO_STAGES } else { self.stages_of(column) },
             })?;
             at = cell.end + 1;
             column += 1;
@@ -166,7 +172,7 @@ impl Syntax for Table {
 
     fn piece_end(&self, _: &str, span: &Span, wanted: usize) -> usize {
         // Only the whole of a changed cell tells whether it needs quotes.
-        let may_change = self.has_stages && span.is_selected;
+        let may_change = self.has_stages && span.is_selected();
         if may_change && span.quoting != Quoting::Line { span.range.end } else { wanted }
     }
 
@@ -201,7 +207,7 @@ impl Syntax for Table {
     fn bulk(&self, _: &[u8]) -> Bulk<'_> {
         if !self.has_stages && !self.cells.has_quoting {
             Bulk::PlainLines { marker: None }
-        } else if (self.columns.is_none() || !self.has_stages) && self.is_delimiter_unambiguous() {
+        } else if (self.other_columns == ALL_STAGES || !self.has_stages) && self.is_delimiter_unambiguous() {
             Bulk::Guarded(&self.cells)
         } else {
             Bulk::Never

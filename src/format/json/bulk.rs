@@ -49,9 +49,9 @@ impl Guard for JsonGuard {
             let stop = memchr::memchr3(b'\n', b'\r', b'\\', &lines[done..]).map_or(lines.len(), |len| done + len);
             let Some(end_len) = line_end_len(&lines[stop..]) else { break };
             if self.is_strict || !is_copied(done, stop) {
-                let is_convertible = match strings(&lines[..stop], done, &[], scratch) {
+                let is_convertible = match strings(&lines[..stop], done, None, scratch) {
                     Some(spans) => {
-                        spans.iter().all(|span| span.is_selected || is_copied(span.range.start, span.range.end))
+                        spans.iter().all(|span| span.is_selected() || is_copied(span.range.start, span.range.end))
                     }
                     None => !self.is_strict,
                 };

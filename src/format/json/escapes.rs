@@ -78,7 +78,7 @@ pub fn needs_no_escape(text: &str) -> bool {
 /// What the output lacks is `encode`'s to judge, but where no stage could act on it, or it came as an escape.
 #[inline]
 fn escapes_unmappable(record: &str, span: &Span, output: Encoding) -> bool {
-    !output.is_unicode() && (!span.is_selected || (span.has_escapes && record[span.range.clone()].contains(r"\u")))
+    !output.is_unicode() && (!span.is_selected() || (span.has_escapes && record[span.range.clone()].contains(r"\u")))
 }
 
 /// Writes `text` in place of the string `span`.

@@ -11,12 +11,12 @@ pub(super) use scanner::strings;
 use super::TextOut;
 use super::lines::{line_ranges, line_span, malformed_line};
 use super::syntax::{Bulk, Quoting, Span, Split, Syntax, Visit};
-use crate::plan::{Field, Plan};
+use crate::plan::{Plan, Selection};
 use hanpipe_charset::Encoding;
 use std::ops::ControlFlow;
 
 pub struct JsonLines {
-    fields: Vec<Field>,
+    selection: Selection,
     /// Whether every line should be JSON. If not, only objects are, and other lines are plain.
     is_strict: bool,
     has_stages: bool,
@@ -24,7 +24,7 @@ pub struct JsonLines {
 
 impl JsonLines {
     pub fn strict(plan: &Plan) -> Self {
-        Self { fields: plan.input.fields.clone(), is_strict: true, has_stages: !plan.stages.is_empty() }
+        Self { selection: plan.selection.clone(), is_strict: true, has_stages: !plan.stages.is_empty() }
     }
 
     pub fn among_plain_lines(plan: &Plan) -> Self {
@@ -49,20 +49,21 @@ impl Syntax for JsonLines {
         // A plain conversion of a log leaves its escapes as they are.
         let reads_hex_escapes = self.is_strict || self.has_stages;
         mend::mended(record, source, reads_hex_escapes, |line| {
-            strings(line.as_bytes(), 0, &[], split.scratch).is_some()
+            strings(line.as_bytes(), 0, None, split.scratch).is_some()
         })
     }
 
     fn split(&self, record: &str, split: &mut Split, visit: &mut Visit) -> ControlFlow<()> {
         for line in line_ranges(record) {
             if (self.is_strict || may_be_object(&record[line.clone()]))
-                && let Some(spans) = strings(&record.as_bytes()[..line.end], line.start, &self.fields, split.scratch)
+                && let Some(spans) =
+                    strings(&record.as_bytes()[..line.end], line.start, Some(&self.selection), split.scratch)
             {
                 spans.iter().cloned().try_for_each(&mut *visit)?;
-            } else if self.is_strict || !self.fields.is_empty() {
+            } else if self.is_strict || self.selection.limits_input() {
                 visit(malformed_line(record, line, split))?;
             } else {
-                visit(line_span(line, true))?;
+                visit(line_span(line, self.selection.stages_for(|_| false)))?;
             }
         }
         ControlFlow::Continue(())
@@ -92,7 +93,7 @@ impl Syntax for JsonLines {
     }
 
     fn bulk(&self, upcoming: &[u8]) -> Bulk<'_> {
-        if !self.fields.is_empty() {
+        if !self.selection.is_everything() {
             Bulk::Never
         } else if self.is_strict {
             Bulk::Guarded(&bulk::JsonGuard { is_strict: true })

@@ -2,23 +2,29 @@
 
 use super::escapes::{escape_at, unescape};
 use crate::format::syntax::{Quoting, Scratch, Span};
-use crate::plan::Field;
+use crate::plan::{ALL_STAGES, NO_STAGES, Selection, StageSet};
 
 /// The insides of the strings, keys too, if `bytes` are one JSON value from `start` on. A string is in several spans if
 /// it has an escape that no stage can be shown.
-pub fn strings<'s>(bytes: &[u8], start: usize, fields: &[Field], scratch: &'s mut Scratch) -> Option<&'s [Span]> {
+pub fn strings<'s>(
+    bytes: &[u8],
+    start: usize,
+    selection: Option<&Selection>,
+    scratch: &'s mut Scratch,
+) -> Option<&'s [Span]> {
     scratch.spans.clear();
     scratch.closers.clear();
     scratch.path.clear();
     scratch.path_lens.clear();
-    let end = Scanner { bytes, fields, scratch }.value(start)?;
+    let selection = selection.filter(|selection| !selection.is_everything());
+    let end = Scanner { bytes, selection, scratch }.value(start)?;
     (end == bytes.len()).then_some(&scratch.spans)
 }
 
 /// Each method reads from a position, and returns where that ends; or `None` for bad syntax.
 struct Scanner<'a> {
     bytes: &'a [u8],
-    fields: &'a [Field],
+    selection: Option<&'a Selection>,
     scratch: &'a mut Scratch,
 }
 
@@ -28,7 +34,7 @@ impl Scanner<'_> {
         loop {
             at = skip_space(bytes, at);
             match *bytes.get(at)? {
-                b'"' => at = self.string(at, self.is_selected())?,
+                b'"' => at = self.string(at, self.stages())?,
                 opener @ (b'{' | b'[') => {
                     let closer = if opener == b'{' { b'}' } else { b']' };
                     at = skip_space(bytes, at + 1);
@@ -63,7 +69,7 @@ impl Scanner<'_> {
     fn open(&mut self, closer: u8) {
         self.scratch.closers.push(closer);
         // The path is kept only if there are fields.
-        if closer == b'}' && !self.fields.is_empty() {
+        if closer == b'}' && self.selection.is_some() {
             self.scratch.path_lens.push(self.scratch.path.len());
         }
     }
@@ -87,7 +93,7 @@ impl Scanner<'_> {
         if *self.bytes.get(quote)? != b'"' {
             return None;
         }
-        let end = self.string(quote, false)?;
+        let end = self.string(quote, NO_STAGES)?;
         if let Some(&len) = self.scratch.path_lens.last() {
             self.scratch.path.truncate(len);
             unescape(str::from_utf8(&self.bytes[quote + 1..end - 1]).ok()?, &mut self.scratch.path);
@@ -97,24 +103,19 @@ impl Scanner<'_> {
         (self.bytes.get(colon) == Some(&b':')).then_some(colon + 1)
     }
 
-    /// A field selects all that is under it, and passes through arrays.
     #[inline]
-    fn is_selected(&self) -> bool {
-        let selects = |field: &Field| match field {
-            Field::Name(name) => self.scratch.path.strip_prefix(name).is_some_and(|rest| rest.starts_with('.')),
-            Field::Number(_) => false,
-        };
-        self.fields.is_empty() || self.fields.iter().any(selects)
+    fn stages(&self) -> StageSet {
+        self.selection.map_or(ALL_STAGES, |selection| selection.stages_at(&self.scratch.path))
     }
 
     #[inline]
-    fn string(&mut self, quote: usize, is_selected: bool) -> Option<usize> {
+    fn string(&mut self, quote: usize, stages: StageSet) -> Option<usize> {
         let mut start = quote + 1;
         let mut at = start;
         let mut has_escapes = false;
         loop {
             at = next_quote_or_backslash(self.bytes, at)?;
-            let span = Span { range: start..at, quoting: Quoting::Quoted, has_escapes, is_selected };
+            let span = Span { range: start..at, quoting: Quoting::Quoted, has_escapes, stages };
             if self.bytes[at] == b'"' {
                 self.scratch.spans.push(span);
                 return Some(at + 1);

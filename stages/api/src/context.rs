@@ -11,7 +11,7 @@ pub enum Event {
     InvalidByte,
     /// A character that the output encoding lacks was replaced or dropped.
     Unmappable,
-    /// A character was written as an entity. This is the only event that is not damage.
+    /// A character was written as an entity.
     Entity,
     /// A character arrived already destroyed, as U+FFFD or 锟斤拷.
     Destroyed,
@@ -19,12 +19,26 @@ pub enum Event {
     Malformed,
     /// A record went to the rejects file.
     Rejected,
+    /// `truncate` cut a text short.
+    Truncated,
 }
 
 impl Event {
     /// Every event, in the order of its number.
-    pub const ALL: [Self; 6] =
-        [Self::InvalidByte, Self::Unmappable, Self::Entity, Self::Destroyed, Self::Malformed, Self::Rejected];
+    pub const ALL: [Self; 7] = [
+        Self::InvalidByte,
+        Self::Unmappable,
+        Self::Entity,
+        Self::Destroyed,
+        Self::Malformed,
+        Self::Rejected,
+        Self::Truncated,
+    ];
+
+    /// Whether a record with this event counts as damaged. What the pipeline was asked to do is no damage.
+    pub fn is_damage(self) -> bool {
+        !matches!(self, Self::Entity | Self::Truncated)
+    }
 }
 
 /// The counts of one record, and its bytes that did not decode.

@@ -36,7 +36,8 @@ pub use surroundings::Surroundings;
 ///
 /// A stage keeps no state between calls, so its results do not depend on which thread gets which record.
 pub trait Stage: Send + Sync {
-    /// Processes one line, field or JSON string. `text` is never empty, and `out` starts empty.
+    /// Processes one line, field or JSON string. `out` starts empty, and `text` is not, unless the stage has set
+    /// [`Setup::sees_empty_text`].
     fn apply(&self, text: &str, out: &mut String, cx: &mut Context) -> Result<Outcome, Reject>;
 
     /// [`apply`](Self::apply), for a built-in stage that takes the records around as evidence.

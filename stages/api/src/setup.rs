@@ -33,6 +33,8 @@ pub struct Setup {
     /// A stage sets this if it looks only a short way around each character. A text of many megabytes is then given
     /// to it in pieces, which saves memory.
     pub accepts_pieces: bool,
+    /// A stage sets this if it is to be given empty lines, cells and strings too.
+    pub sees_empty_text: bool,
 }
 
 impl Setup {
@@ -44,6 +46,7 @@ impl Setup {
             files: BTreeMap::new(),
             needs_rejects: false,
             accepts_pieces: false,
+            sees_empty_text: false,
         }
     }
 

@@ -59,7 +59,7 @@ impl HeldToHints {
 
 impl Stage for HeldToHints {
     fn apply(&self, text: &str, out: &mut String, cx: &mut Context) -> Result<Outcome, Reject> {
-        if self.is_triggered(text) {
+        if text.is_empty() || self.is_triggered(text) {
             return self.stage.apply(text, out, cx);
         }
         let mut editor = Editor::new(text, out);

@@ -3,7 +3,7 @@
 use crate::entity_decode::{LONGEST_REFERENCE, named_reference, numeric_reference};
 use crate::output_encoding;
 use hanpipe_charset::{Encoding, Family};
-use hanpipe_stage::{Build, Context, Outcome, Reject, Setup, Stage};
+use hanpipe_stage::{Build, Context, Event, Outcome, Reject, Setup, Stage};
 use unicode_segmentation::GraphemeCursor;
 
 manual! {
@@ -11,24 +11,35 @@ manual! {
 
 So a letter keeps its accents, and a flag or a joined emoji stays whole or goes.
 Put it last before `encode`, since a later stage may make the text longer. The line end and any CSV
-or JSON quoting are not counted.
+or JSON quoting are not counted. The summary and the report count the cuts.
 
 | Option | Default | Meaning |
 |---|---|---|
-| `bytes` | required | The most bytes to keep. |"
+| `bytes` | required | The most bytes to keep. |
+| `pad` | `false` | Fills shorter text with spaces up to `bytes`, for fixed widths. Empty text is filled too. |"
     pub struct Truncate {
         pub bytes: usize,
+        #[serde(default)]
+        pub pad: bool,
     }
 }
 
+/// Wider than any column, yet no danger to memory.
+const MAX_PADDED_LEN: usize = 1 << 20;
+
 impl Build for Truncate {
     fn build(self, setup: &mut Setup) -> Result<Box<dyn Stage>, String> {
-        Ok(Box::new(Truncator { limit: self.bytes, output: output_encoding(setup)? }))
+        if self.pad && self.bytes > MAX_PADDED_LEN {
+            return Err(format!("with `pad`, `bytes` is {MAX_PADDED_LEN} at most"));
+        }
+        setup.sees_empty_text = self.pad;
+        Ok(Box::new(Truncator { limit: self.bytes, pads: self.pad, output: output_encoding(setup)? }))
     }
 }
 
 struct Truncator {
     limit: usize,
+    pads: bool,
     output: Encoding,
 }
 
@@ -38,32 +49,51 @@ impl Truncator {
         if self.output.family() == Family::Utf8 && !cx.has_raw_bytes() {
             return text.floor_char_boundary(self.limit);
         }
-        let ascii_width = self.output.width(None, '?').unwrap_or(1);
-        let ascii = hanpipe_charset::ascii_len(text.as_bytes()).min(self.limit / ascii_width);
-        let mut used = ascii * ascii_width;
+        let ascii = hanpipe_charset::ascii_len(text.as_bytes()).min(self.limit / self.ascii_width());
+        let mut used = ascii * self.ascii_width();
+        let overflow = self.widths(&text[ascii..], cx).find(|(_, width)| {
+            used += width;
+            used > self.limit
+        });
+        overflow.map_or(text.len(), |(at, _)| ascii + at)
+    }
+
+    fn ascii_width(&self) -> usize {
+        self.output.width(None, '?').unwrap_or(1)
+    }
+
+    /// Where each character of `text` is, and its bytes in the output.
+    fn widths(&self, text: &str, cx: &Context) -> impl Iterator<Item = (usize, usize)> {
+        let ascii_width = self.ascii_width();
         let mut previous = None;
-        let overflow = text[ascii..].find(|ch| {
+        text.char_indices().map(move |(at, ch)| {
             let is_raw = cx.raw_byte(ch).is_some();
-            used += if is_raw {
+            let width = if is_raw {
                 r"\xhh".len() * ascii_width
             } else {
                 self.output.width(previous, ch).unwrap_or(ascii_width)
             };
             previous = if !is_raw && self.output.holds(ch) { Some(ch) } else { None };
-            used > self.limit
-        });
-        overflow.map_or(text.len(), |at| ascii + at)
+            (at, width)
+        })
     }
 }
 
 impl Stage for Truncator {
     fn apply(&self, text: &str, out: &mut String, cx: &mut Context) -> Result<Outcome, Reject> {
-        let cut = self.fitting_len(text, cx);
-        if cut == text.len() {
+        let mut cut = self.fitting_len(text, cx);
+        if cut < text.len() {
+            cx.count(Event::Truncated, 1);
+            cut = cluster_start(text, cut);
+            cut = split_reference_start(text.as_bytes(), cut).unwrap_or(cut);
+        } else if !self.pads {
             return Ok(Outcome::Unchanged);
         }
-        let cut = cluster_start(text, cut);
-        out.push_str(&text[..split_reference_start(text.as_bytes(), cut).unwrap_or(cut)]);
+        out.push_str(&text[..cut]);
+        if self.pads {
+            let used: usize = self.widths(out, cx).map(|(_, width)| width).sum();
+            out.extend(std::iter::repeat_n(' ', self.limit.saturating_sub(used) / self.ascii_width()));
+        }
         Ok(Outcome::Changed)
     }
 }
@@ -96,6 +126,16 @@ mod tests {
         for (output, kept) in [("utf-8", "ab半"), ("gbk", "ab半个"), ("utf-16le", "ab半"), ("iso-2022-jp", "ab")] {
             check_for(output, "truncate", "bytes = 7", &[("ab半个汉字", kept), ("ab", "ab")]);
         }
+    }
+
+    #[test]
+    fn padding_makes_up_for_half_a_character() {
+        check_for(
+            "gbk",
+            "truncate",
+            "bytes = 5, pad = true",
+            &[("欧阳小明", "欧阳 "), ("ab", "ab   "), ("abcde", "abcde")],
+        );
     }
 
     #[test]

@@ -1,0 +1,63 @@
+//! Which stages see which fields.
+
+use super::Field;
+
+/// A bit for each stage.
+pub type StageSet = u64;
+pub const ALL_STAGES: StageSet = StageSet::MAX;
+pub const NO_STAGES: StageSet = 0;
+
+/// The `fields` of `[input]` and those of each stage. An empty list means all.
+#[derive(Clone, Default)]
+pub struct Selection {
+    input: Vec<Field>,
+    /// Only the stages that have fields.
+    stages: Vec<(StageSet, Vec<Field>)>,
+}
+
+impl Selection {
+    pub fn new(input: Vec<Field>) -> Self {
+        Self { input, stages: Vec::new() }
+    }
+
+    pub fn limit_stage(&mut self, stage: StageSet, fields: Vec<Field>) {
+        if !fields.is_empty() {
+            self.stages.push((stage, fields));
+        }
+    }
+
+    /// Whether every stage sees every field.
+    #[inline]
+    pub fn is_everything(&self) -> bool {
+        self.input.is_empty() && self.stages.is_empty()
+    }
+
+    /// Whether `[input]` has fields, so that text which is no field is for no stage.
+    pub fn limits_input(&self) -> bool {
+        !self.input.is_empty()
+    }
+
+    /// All that are named anywhere.
+    pub fn fields(&self) -> impl Iterator<Item = &Field> {
+        self.input.iter().chain(self.stages.iter().flat_map(|(_, fields)| fields))
+    }
+
+    /// The stages that see a part of a record, given the fields that name it.
+    #[inline]
+    pub fn stages_for(&self, names_it: impl Fn(&Field) -> bool) -> StageSet {
+        if self.limits_input() && !self.input.iter().any(&names_it) {
+            return NO_STAGES;
+        }
+        let others = self.stages.iter().filter(|(_, fields)| !fields.iter().any(&names_it));
+        others.fold(ALL_STAGES, |stages, (other, _)| stages & !other)
+    }
+
+    /// The stages that see the JSON value at `path`, which has a dot after each key. A field selects all that is under it.
+    #[inline]
+    pub fn stages_at(&self, path: &str) -> StageSet {
+        self.stages_for(|field| match field {
+            Field::Name(name) => path.strip_prefix(name).is_some_and(|rest| rest.starts_with('.')),
+            Field::Number(_) => false,
+        })
+    }
+}
