@@ -23,6 +23,7 @@ pub fn events(inputs: &[InputReport]) -> impl Iterator<Item = String> {
             Event::Malformed => ("record", "did not parse"),
             Event::Rejected => ("record", "went to the rejects file"),
             Event::Truncated => ("text", "got cut by `truncate`"),
+            Event::Declaration => ("declaration", "of the encoding got rewritten"),
             _ => return None,
         };
         let (first, line) = inputs.iter().find_map(|input| Some((input, input.count(event).first_lines.first()?)))?;

@@ -5,18 +5,19 @@ use super::cores::receive;
 use super::source::{Buffer, Source};
 use super::task::{End, IfBinary};
 use crate::fast::{self, Kernels};
-use crate::format::Layout;
+use crate::format::{self, Amendments, Layout, Prescan, RawBlock};
 use crate::plan::{Format, Plan};
-use crate::record::{Block, Counting, KEPT_CAPACITY, Processed, detect_lines, part_cut_cells};
+use crate::record::{Block, Counting, KEPT_CAPACITY, Processed, decode_sample, detect_lines, part_cut_cells};
 use crate::report::Error;
 use crossbeam_channel::{Receiver, Sender};
-use hanpipe_charset::{Evidence, Guess};
+use hanpipe_charset::{Encoding, Evidence, Guess};
 use std::io::Read;
 use std::sync::Arc;
 
 /// Cuts the blocks of one input. Between them it may pass from worker to worker.
 pub struct Cutter<R> {
     source: Source<R>,
+    prescan: Option<Box<dyn Prescan>>,
     /// Where the last block will send its evidence.
     evidence: Option<Receiver<Evidence>>,
 }
@@ -33,7 +34,7 @@ pub struct Cut {
 
 impl<R: Read> Cutter<R> {
     pub fn new(reader: R, name: String, format: Format, if_binary: IfBinary) -> Self {
-        Self { source: Source::new(reader, name, format, if_binary), evidence: None }
+        Self { source: Source::new(reader, name, format, if_binary), prescan: format::prescan(format), evidence: None }
     }
 
     /// Reads the next block into `worker`, unless the input is slow and has none yet; and tells if the input ends there.
@@ -43,13 +44,46 @@ impl<R: Read> Cutter<R> {
             Some(layout) if !worker.input.bytes().is_empty() => {
                 let (evidence_to, next) = crossbeam_channel::bounded(1);
                 let is_hole = self.source.is_in_hole();
-                let layout = if is_hole { layout.of_hole().into() } else { layout.clone() };
+                let layout = match &mut self.prescan {
+                    _ if is_hole => layout.of_hole().into(),
+                    Some(prescan) => {
+                        let place = Place { is_first: self.evidence.is_none(), is_last: end.is_some() };
+                        prescanned(&mut **prescan, plan, layout.source, place, &mut worker.input).into()
+                    }
+                    None => layout.clone(),
+                };
                 Some(Cut { layout, is_hole, evidence_from: self.evidence.replace(next), evidence_to })
             }
             _ => None,
         };
         (cut, end)
     }
+}
+
+/// Where a block is in its input.
+struct Place {
+    is_first: bool,
+    is_last: bool,
+}
+
+/// Amends the block in `buffer`, and returns its own layout.
+fn prescanned(
+    prescan: &mut dyn Prescan,
+    plan: &Plan,
+    source: Option<Encoding>,
+    place: Place,
+    buffer: &mut Buffer,
+) -> Layout {
+    let bytes = buffer.bytes();
+    let decode = &|| decode_sample(plan, source, bytes);
+    let block = RawBlock { plan, bytes, source, is_first: place.is_first, is_last: place.is_last, decode };
+    let mut amendments = Amendments::default();
+    let syntax = prescan.scan(&block, &mut amendments);
+    let declarations = amendments.declaration_lines(bytes);
+    if let Some(amended) = amendments.apply(bytes) {
+        buffer.replace(amended);
+    }
+    Layout { source, syntax, declarations }
 }
 
 /// The buffers for one block at a time.

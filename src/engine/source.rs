@@ -26,6 +26,11 @@ impl Buffer {
         &self.storage[..self.len]
     }
 
+    pub fn replace(&mut self, bytes: Vec<u8>) {
+        self.len = bytes.len();
+        self.storage = bytes;
+    }
+
     pub fn clear(&mut self) {
         self.len = 0;
         if self.storage.len() > KEPT_CAPACITY {

@@ -4,7 +4,7 @@ use hanpipe_charset::{Encoding, Family};
 use std::ops::Range;
 
 pub fn has_ascii_second_bytes(encoding: Encoding) -> bool {
-    matches!(encoding.family(), Family::Gb | Family::Big5 | Family::ShiftJis)
+    Leads::of(encoding.family()).is_some()
 }
 
 /// The bytes from 80 up that `before` ends with.
@@ -12,14 +12,36 @@ pub fn high_run(before: &[u8]) -> &[u8] {
     &before[before.iter().rposition(u8::is_ascii).map_or(0, |last| last + 1)..]
 }
 
-/// Whether `before`, which starts between characters, ends with the first byte of one.
-pub fn ends_with_lead(before: &[u8], family: Family) -> bool {
-    let is_lead = |byte: u8| match family {
-        Family::Gb | Family::Big5 => matches!(byte, 0x81..=0xFE),
-        Family::ShiftJis => matches!(byte, 0x81..=0x9F | 0xE0..=0xFC),
-        _ => false,
-    };
-    high_run(before).iter().fold(false, |follows_lead, &byte| !follows_lead && is_lead(byte))
+/// The first bytes of the characters that may have such a second byte.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Leads {
+    /// GBK, and Big5 with HKSCS.
+    Chinese,
+    MySqlBig5,
+    ShiftJis,
+}
+
+impl Leads {
+    pub fn of(family: Family) -> Option<Self> {
+        match family {
+            Family::Gb | Family::Big5 => Some(Self::Chinese),
+            Family::ShiftJis => Some(Self::ShiftJis),
+            _ => None,
+        }
+    }
+
+    pub fn contains(self, byte: u8) -> bool {
+        match self {
+            Self::Chinese => matches!(byte, 0x81..=0xFE),
+            Self::MySqlBig5 => matches!(byte, 0xA1..=0xF9),
+            Self::ShiftJis => matches!(byte, 0x81..=0x9F | 0xE0..=0xFC),
+        }
+    }
+
+    /// Whether one of these ends `before`, which starts between characters.
+    pub fn end(self, before: &[u8]) -> bool {
+        high_run(before).iter().fold(false, |follows_lead, &byte| !follows_lead && self.contains(byte))
+    }
 }
 
 /// Where `bytes` first have what may be a doubled second byte.

@@ -23,6 +23,11 @@ pub trait Syntax: Send + Sync {
         0
     }
 
+    /// Whether this syntax is for one block, and knows what each of its lines starts in.
+    fn depends_on_line(&self) -> bool {
+        false
+    }
+
     /// How many rows at the start of the input are a header.
     fn header_rows(&self) -> usize {
         0
@@ -60,9 +65,9 @@ pub trait Syntax: Send + Sync {
         if span.quoting == Quoting::Line { wanted } else { span.range.end }
     }
 
-    /// Appends the text that `escaped` stands for. It is asked only of a span that [has escapes](Span::has_escapes).
-    fn unescape(&self, escaped: &str, out: &mut String) {
-        out.push_str(escaped);
+    /// Appends the text that `span` stands for. It is asked only of a span that [has escapes](Span::has_escapes).
+    fn unescape(&self, record: &str, span: &Span, out: &mut String) {
+        out.push_str(&record[span.range.clone()]);
     }
 
     /// Writes what is to replace `span` of `record`, whose text the stages changed from `before` to `after`.
@@ -128,7 +133,17 @@ pub enum Quoting {
     Line,
     /// A field with no quotes.
     Bare,
+    /// In double quotes.
     Quoted,
+    SingleQuoted,
+    /// Between tags.
+    Content,
+    Cdata,
+    /// In SQL.
+    Literal {
+        mark: u8,
+        has_backslash_escapes: bool,
+    },
 }
 
 /// Takes a span. It breaks when a stage has refused the record.
@@ -138,6 +153,8 @@ pub type Visit<'a> = dyn FnMut(Span) -> ControlFlow<()> + 'a;
 pub struct Split<'a> {
     /// What [`Syntax::record_end`] said of the record.
     pub is_well_formed: bool,
+    /// The record's line in its block, from 0, for a syntax that [depends on it](Syntax::depends_on_line).
+    pub line: usize,
     /// The rows of the header that are still to come. `split` counts them down.
     pub header_rows: usize,
     /// `split` counts here the parts that did not parse.

@@ -11,7 +11,7 @@ pub struct Value<'a>(pub &'a Plan);
 impl Value<'_> {
     #[inline]
     pub fn may_be_json(&self, value: &str) -> bool {
-        matches!(self.0.input.format, Format::Auto | Format::Jsonl) && json::may_be_object(value)
+        matches!(self.0.input.format, Format::Auto | Format::Jsonl | Format::Json) && json::may_be_object(value)
     }
 }
 
@@ -26,8 +26,8 @@ impl Syntax for Value<'_> {
         visit(Span { range: 0..value.len(), quoting: Quoting::Bare, has_escapes: false, stages: ALL_STAGES })
     }
 
-    fn unescape(&self, escaped: &str, out: &mut String) {
-        json::unescape(escaped, out);
+    fn unescape(&self, record: &str, span: &Span, out: &mut String) {
+        json::unescape(&record[span.range.clone()], out);
     }
 
     #[inline]

@@ -21,6 +21,16 @@ pub enum Format {
     Tsv,
     /// One JSON value on each line
     Jsonl,
+    /// JSON in any layout
+    Json,
+    /// SQL scripts, and the dumps of MySQL and PostgreSQL
+    Sql,
+    /// HTML, XML and server pages
+    Markup,
+    /// Plain lines under an `@charset` rule
+    Css,
+    /// Plain lines under a coding line
+    Python,
 }
 
 impl Format {
@@ -30,7 +40,10 @@ impl Format {
             Self::Lines if fields.next().is_some() => {
                 Err("plain lines have no `fields`; set the format to csv, tsv or jsonl".into())
             }
-            Self::Auto | Self::Jsonl if fields.any(|field| matches!(field, Field::Number(_))) => {
+            Self::Sql | Self::Markup | Self::Css | Self::Python if fields.next().is_some() => {
+                Err("`fields` are for CSV, TSV and JSON, and this is none of them".into())
+            }
+            Self::Auto | Self::Jsonl | Self::Json if fields.any(|field| matches!(field, Field::Number(_))) => {
                 Err("`fields` numbers columns, but this is not CSV or TSV; set the format".into())
             }
             _ => Ok(()),
@@ -48,6 +61,14 @@ impl Format {
             Some("csv") => Self::Csv,
             Some("tsv") => Self::Tsv,
             Some("jsonl" | "ndjson") => Self::Jsonl,
+            Some("json") => Self::Json,
+            Some("sql") => Self::Sql,
+            Some(
+                "html" | "htm" | "shtml" | "xhtml" | "xml" | "xsd" | "xsl" | "xslt" | "svg" | "rss" | "wsdl" | "tld"
+                | "jsp" | "jspf" | "jspx",
+            ) => Self::Markup,
+            Some("css") => Self::Css,
+            Some("py") => Self::Python,
             _ => self,
         }
     }

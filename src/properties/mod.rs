@@ -2,6 +2,7 @@
 
 mod codes;
 mod detection;
+mod documents;
 mod paths;
 mod promises;
 mod random;

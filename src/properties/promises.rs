@@ -28,7 +28,7 @@ fn csv_widths(bytes: &[u8]) -> Vec<usize> {
 }
 
 /// The value with each string emptied.
-fn skeleton(value: serde_json::Value) -> serde_json::Value {
+pub fn skeleton(value: serde_json::Value) -> serde_json::Value {
     match value {
         serde_json::Value::String(_) => "".into(),
         serde_json::Value::Array(items) => items.into_iter().map(skeleton).collect(),

@@ -105,7 +105,8 @@ impl<'a> Pass<'a> {
         };
         // Passing the guesses here spares each copy of the readings from doing it.
         self.readings.of_line(start);
-        let raw = RawRecord { bytes, range: start..end, readings: &self.readings, is_one_line, is_well_formed };
+        let line = if syntax.depends_on_line() { self.lines.line_of(bytes, start) as usize - 1 } else { 0 };
+        let raw = RawRecord { bytes, range: start..end, line, readings: &self.readings, is_one_line, is_well_formed };
         let written = self.out.len();
         match record.process(steps, syntax, &raw, self.header_rows, self.out) {
             Ok(header_rows) => {
@@ -143,6 +144,10 @@ impl<'a> Pass<'a> {
     pub fn finish(mut self, end: usize) -> Processed {
         Readings::new(self.block.layout.source, self.block.guesses)
             .count_lines(&self.block.bytes[..end], &mut self.tally);
+        let lines = self.tally.lines;
+        for &line in self.block.layout.declarations.iter().filter(|&&line| line <= lines) {
+            self.tally.add_event(Event::Declaration, 1, || line);
+        }
         self.tally.records = self.tally.lines - self.continuation_lines;
         Processed { tally: self.tally, rejected: self.rejected, failure: self.failure }
     }

@@ -21,6 +21,8 @@ pub struct RawRecord<'a> {
     /// With its line end.
     pub range: Range<usize>,
     pub readings: &'a Readings<'a>,
+    /// As in [`Split`].
+    pub line: usize,
     pub is_one_line: bool,
     pub is_well_formed: bool,
 }
@@ -74,7 +76,13 @@ impl Record {
             let carried = carried_bytes(&self.chain.cx);
             let (body, line_end) = split_line_end(self.decoded.as_bytes());
             let Buffers { result, unescaped, parser } = &mut self.buffers;
-            let mut split = Split { is_well_formed: raw.is_well_formed, header_rows, malformed: 0, scratch: parser };
+            let mut split = Split {
+                is_well_formed: raw.is_well_formed,
+                line: raw.line,
+                header_rows,
+                malformed: 0,
+                scratch: parser,
+            };
             let text = &self.decoded[..body.len()];
             let mended = syntax.mended(text, source, &mut split);
             let text = mended.as_deref().unwrap_or(text);
@@ -149,7 +157,7 @@ impl Record {
             let given = self.decode_value(steps, value.clone(), reserved)?;
             let carried = carried_bytes(&self.chain.cx);
             let Buffers { result, unescaped, parser } = &mut self.buffers;
-            let mut split = Split { is_well_formed: true, header_rows: 0, malformed: 0, scratch: parser };
+            let mut split = Split { is_well_formed: true, line: 0, header_rows: 0, malformed: 0, scratch: parser };
             let text = given.unwrap_or(&self.decoded);
             let edits = Edits::new(text, result, None);
             let rewritten = Rewriter { steps, syntax, text, edits, chain: &mut self.chain, unescaped }.run(&mut split);
@@ -272,7 +280,7 @@ impl<S: Steps, F: Syntax + ?Sized> Rewriter<'_, S, F> {
         if span.is_selected() {
             let (source, range) = if span.has_escapes {
                 unescaped.clear();
-                syntax.unescape(&text[span.range.clone()], unescaped);
+                syntax.unescape(text, span, unescaped);
                 (unescaped.as_str(), 0..unescaped.len())
             } else {
                 (*text, span.range.clone())

@@ -71,12 +71,14 @@ pub struct InputReport {
     pub entities: Count,
     /// Characters that arrived destroyed, as U+FFFD or 锟斤拷.
     pub destroyed_characters: Count,
-    /// CSV or JSON records that did not parse.
+    /// CSV, JSON or SQL records that did not parse.
     pub malformed_records: Count,
     /// Records that went to the rejects file.
     pub rejected_records: Count,
     /// Lines, cells and strings that `truncate` cut short.
     pub truncated_texts: Count,
+    /// Declarations of the encoding that were rewritten.
+    pub declarations: Count,
 }
 
 impl InputReport {
@@ -90,6 +92,7 @@ impl InputReport {
             Event::Malformed => &self.malformed_records,
             Event::Rejected => &self.rejected_records,
             Event::Truncated => &self.truncated_texts,
+            Event::Declaration => &self.declarations,
             _ => const { &Count { count: 0, first_lines: Vec::new() } },
         }
     }

@@ -154,6 +154,7 @@ impl Tally {
             malformed_records: count(Event::Malformed),
             rejected_records: count(Event::Rejected),
             truncated_texts: count(Event::Truncated),
+            declarations: count(Event::Declaration),
         }
     }
 }

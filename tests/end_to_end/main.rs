@@ -3,7 +3,9 @@
 
 mod chinese;
 mod commands;
+mod databases;
 mod detection;
+mod documents;
 mod faults;
 mod files;
 mod layers;

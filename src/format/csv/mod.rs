@@ -8,12 +8,12 @@ mod quotes;
 
 use super::line_ends::line_end;
 use super::lines::malformed_line;
-use super::second_bytes::has_ascii_second_bytes;
+use super::second_bytes::Leads;
 use super::syntax::{Bulk, Quoting, RecordEnd, Span, Split, Syntax, Visit};
 use super::{TextOut, copy_text};
 use crate::plan::{ALL_STAGES, NO_STAGES, Plan, StageSet};
 use cells::Cells;
-use hanpipe_charset::{Encoding, Family};
+use hanpipe_charset::Encoding;
 use hanpipe_vector::find_near;
 use quotes::{MAX_QUOTED_LEN, Quotes};
 use std::ops::ControlFlow;
@@ -38,8 +38,8 @@ impl Table {
     pub fn csv(plan: &Plan, source: Option<Encoding>, sample: &str) -> Result<Self, String> {
         let may_shift = source.is_none_or(|source| source == Encoding::ISO_2022_JP);
         let table = header::infer_table(plan, true, sample)?;
-        let double_byte = table.ambiguous_delimiter().and_then(|_| double_byte_family(source, sample));
-        Ok(Self { quotes: Quotes { may_shift, double_byte, ..table.quotes }, ..table })
+        let leads = table.ambiguous_delimiter().and_then(|_| leads_of(source, sample));
+        Ok(Self { quotes: Quotes { may_shift, leads, ..table.quotes }, ..table })
     }
 
     pub fn tsv(plan: &Plan, sample: &str) -> Result<Self, String> {
@@ -69,7 +69,7 @@ impl Table {
                 let cell = self.cells.cell_at(bytes, at);
                 let mut value = String::new();
                 if cell.is_quoted {
-                    self.unescape(&text[cell.value], &mut value);
+                    unquote(&text[cell.value], &mut value);
                 } else {
                     value.push_str(&text[cell.value]);
                 }
@@ -129,13 +129,16 @@ impl Table {
     }
 }
 
+fn unquote(escaped: &str, out: &mut String) {
+    out.push_str(&escaped.replace("\"\"", "\""));
+}
+
 /// Rows are cut before their encoding is detected, so a `sample` with Chinese or Japanese in it must speak for them.
-fn double_byte_family(source: Option<Encoding>, sample: &str) -> Option<Family> {
+fn leads_of(source: Option<Encoding>, sample: &str) -> Option<Leads> {
     match source {
-        Some(source) => has_ascii_second_bytes(source).then(|| source.family()),
-        None if sample.contains(|ch| matches!(ch, 'ぁ'..='ヿ' | 'ｦ'..='ﾟ')) => Some(Family::ShiftJis),
-        // GBK and Big5 have the same first bytes.
-        None => sample.contains(|ch| matches!(ch, '一'..='鿿')).then_some(Family::Gb),
+        Some(source) => Leads::of(source.family()),
+        None if sample.contains(|ch| matches!(ch, 'ぁ'..='ヿ' | 'ｦ'..='ﾟ')) => Some(Leads::ShiftJis),
+        None => sample.contains(|ch| matches!(ch, '一'..='鿿')).then_some(Leads::Chinese),
     }
 }
 
@@ -176,9 +179,10 @@ impl Syntax for Table {
         if may_change && span.quoting != Quoting::Line { span.range.end } else { wanted }
     }
 
-    fn unescape(&self, escaped: &str, out: &mut String) {
+    fn unescape(&self, record: &str, span: &Span, out: &mut String) {
+        let escaped = &record[span.range.clone()];
         if self.cells.has_quoting {
-            out.push_str(&escaped.replace("\"\"", "\""));
+            unquote(escaped, out);
         } else {
             copy_text::unescape(escaped, out);
         }

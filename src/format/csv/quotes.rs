@@ -1,9 +1,9 @@
 //! The quoting of CSV: where a quoted cell ends, and so where a record does.
 
 use crate::format::line_ends::line_end;
-use crate::format::second_bytes::{ends_with_lead, high_run};
+use crate::format::second_bytes::{Leads, high_run};
 use crate::format::syntax::RecordEnd;
-use hanpipe_charset::{Family, starts_japanese};
+use hanpipe_charset::starts_japanese;
 use hanpipe_vector::find_near;
 
 /// A quote that has not closed within this many bytes never will.
@@ -16,8 +16,8 @@ pub struct Quotes {
     pub delimiter: u8,
     /// Whether the bytes may be undecoded ISO-2022-JP, the one encoding that has `"` inside characters.
     pub may_shift: bool,
-    /// The family of undecoded bytes that may have the delimiter inside characters.
-    pub double_byte: Option<Family>,
+    /// The undecoded bytes after which the delimiter is the second byte of a character.
+    pub leads: Option<Leads>,
 }
 
 /// How a quoted cell ends.
@@ -34,7 +34,7 @@ pub enum Closing {
 
 impl Quotes {
     pub fn in_text(delimiter: u8) -> Self {
-        Self { delimiter, may_shift: false, double_byte: None }
+        Self { delimiter, may_shift: false, leads: None }
     }
 
     /// Whether `byte` may stand between a cell's quotes and its delimiters.
@@ -118,7 +118,6 @@ impl Quotes {
     #[inline]
     fn takes_second_byte(self, before: &[u8]) -> bool {
         // Lines of UTF-8 may stand among the others.
-        self.double_byte
-            .is_some_and(|family| ends_with_lead(before, family) && str::from_utf8(high_run(before)).is_err())
+        self.leads.is_some_and(|leads| leads.end(before) && str::from_utf8(high_run(before)).is_err())
     }
 }

@@ -1,10 +1,12 @@
-//! JSON lines. Stages see the strings that are values, and all else stays byte for byte.
+//! JSON, in lines or in any layout. Stages see the strings that are values, and all else stays byte for byte.
 
 mod bulk;
+mod document;
 mod escapes;
 mod mend;
 mod scanner;
 
+pub use document::Nesting;
 pub(super) use escapes::{escape, needs_reencoding, reencode, unescape};
 pub(super) use scanner::strings;
 
@@ -35,6 +37,10 @@ impl JsonLines {
 #[inline]
 pub(super) fn may_be_object(text: &str) -> bool {
     text.trim_ascii_start().starts_with('{')
+}
+
+fn piece_end(record: &str, span: &Span, wanted: usize) -> usize {
+    if span.has_escapes { escapes::boundary_from(record.as_bytes(), span.range.start, wanted) } else { wanted }
 }
 
 impl Syntax for JsonLines {
@@ -70,11 +76,11 @@ impl Syntax for JsonLines {
     }
 
     fn piece_end(&self, record: &str, span: &Span, wanted: usize) -> usize {
-        if span.has_escapes { escapes::boundary_from(record.as_bytes(), span.range.start, wanted) } else { wanted }
+        piece_end(record, span, wanted)
     }
 
-    fn unescape(&self, escaped: &str, out: &mut String) {
-        unescape(escaped, out);
+    fn unescape(&self, record: &str, span: &Span, out: &mut String) {
+        unescape(&record[span.range.clone()], out);
     }
 
     fn escape(&self, record: &str, span: &Span, _: &str, after: &str, out: &mut TextOut) {

@@ -110,29 +110,35 @@ impl Scanner<'_> {
 
     #[inline]
     fn string(&mut self, quote: usize, stages: StageSet) -> Option<usize> {
-        let mut start = quote + 1;
-        let mut at = start;
-        let mut has_escapes = false;
-        loop {
-            at = next_quote_or_backslash(self.bytes, at)?;
-            let span = Span { range: start..at, quoting: Quoting::Quoted, has_escapes, stages };
-            if self.bytes[at] == b'"' {
-                self.scratch.spans.push(span);
-                return Some(at + 1);
-            }
-            let escape = escape_at(self.bytes, at)?;
-            at += escape.len;
-            has_escapes = true;
-            if escape.ch.is_none() {
-                self.scratch.spans.push(span);
-                start = at;
-            }
+        string(self.bytes, quote, stages, |span| self.scratch.spans.push(span))
+    }
+}
+
+/// Gives `visit` the spans of the string that opens at `quote`, and returns its end.
+#[inline]
+pub fn string(bytes: &[u8], quote: usize, stages: StageSet, mut visit: impl FnMut(Span)) -> Option<usize> {
+    let mut start = quote + 1;
+    let mut at = start;
+    let mut has_escapes = false;
+    loop {
+        at = next_quote_or_backslash(bytes, at)?;
+        let span = Span { range: start..at, quoting: Quoting::Quoted, has_escapes, stages };
+        if bytes[at] == b'"' {
+            visit(span);
+            return Some(at + 1);
+        }
+        let escape = escape_at(bytes, at)?;
+        at += escape.len;
+        has_escapes = true;
+        if escape.ch.is_none() {
+            visit(span);
+            start = at;
         }
     }
 }
 
 #[inline]
-fn skip_space(bytes: &[u8], mut at: usize) -> usize {
+pub fn skip_space(bytes: &[u8], mut at: usize) -> usize {
     while let Some(b' ' | b'\t' | b'\n' | b'\r') = bytes.get(at) {
         at += 1;
     }
@@ -141,7 +147,7 @@ fn skip_space(bytes: &[u8], mut at: usize) -> usize {
 
 /// The end of the number or word at `at`. NaN and Infinity are not JSON, but Python writes them.
 #[inline]
-fn scalar_end(bytes: &[u8], at: usize) -> Option<usize> {
+pub fn scalar_end(bytes: &[u8], at: usize) -> Option<usize> {
     let digits = |at: usize| {
         Some(at + bytes[at..].iter().take_while(|byte| byte.is_ascii_digit()).count()).filter(|&end| end > at)
     };

@@ -15,17 +15,19 @@ pub enum Event {
     Entity,
     /// A character arrived already destroyed, as U+FFFD or 锟斤拷.
     Destroyed,
-    /// A CSV or JSON record did not parse.
+    /// A CSV, JSON or SQL record did not parse.
     Malformed,
     /// A record went to the rejects file.
     Rejected,
     /// `truncate` cut a text short.
     Truncated,
+    /// A file's declaration of its encoding was rewritten.
+    Declaration,
 }
 
 impl Event {
     /// Every event, in the order of its number.
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::InvalidByte,
         Self::Unmappable,
         Self::Entity,
@@ -33,11 +35,12 @@ impl Event {
         Self::Malformed,
         Self::Rejected,
         Self::Truncated,
+        Self::Declaration,
     ];
 
     /// Whether a record with this event counts as damaged. What the pipeline was asked to do is no damage.
     pub fn is_damage(self) -> bool {
-        !matches!(self, Self::Entity | Self::Truncated)
+        !matches!(self, Self::Entity | Self::Truncated | Self::Declaration)
     }
 }
 

@@ -66,6 +66,14 @@ fn referenced_code(input: &[u8]) -> IResult<&[u8], u32> {
     Ok((rest, code))
 }
 
+/// The first character of the reference that `input` starts with, and the reference's length.
+#[doc(hidden)]
+pub fn reference(input: &[u8]) -> Option<(char, usize)> {
+    let named = || named_reference(input).ok().and_then(|(rest, value)| Some((rest, value.chars().next()?)));
+    let (rest, ch) = join_surrogates(referenced_code, input).or_else(named)?;
+    Some((ch, input.len() - rest.len()))
+}
+
 impl Stage for EntityDecode {
     fn apply(&self, text: &str, out: &mut String, _: &mut Context) -> Result<Outcome, Reject> {
         let mut editor = Editor::new(text, out);

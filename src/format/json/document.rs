@@ -1,0 +1,183 @@
+//! JSON in any layout. No string holds a line end, so each line is a record of whole tokens.
+
+use super::escapes::{self, unescape};
+use super::mend::mended;
+use super::scanner::{scalar_end, skip_space, string};
+use crate::format::TextOut;
+use crate::format::lines::{line_span, malformed_line};
+use crate::format::prescan::{Amendments, Prescan, RawBlock, lines};
+use crate::format::syntax::{Bulk, Span, Split, Syntax, Visit};
+use crate::plan::{ALL_STAGES, NO_STAGES, Selection, StageSet};
+use hanpipe_charset::Encoding;
+use std::ops::{ControlFlow, Range};
+use std::sync::Arc;
+
+enum Token {
+    Sign(u8),
+    /// With its quotes.
+    String(Range<usize>),
+}
+
+/// Gives `visit` the brackets, commas, colons and strings of `line`, up to anything that is not JSON.
+fn tokens(line: &[u8], mut visit: impl FnMut(Token)) -> Option<()> {
+    let mut at = skip_space(line, 0);
+    while let Some(&byte) = line.get(at) {
+        let end = match byte {
+            b'"' => string(line, at, NO_STAGES, drop).inspect(|&end| visit(Token::String(at..end)))?,
+            b'{' | b'}' | b'[' | b']' | b',' | b':' => {
+                visit(Token::Sign(byte));
+                at + 1
+            }
+            _ => scalar_end(line, at)?,
+        };
+        at = skip_space(line, end);
+    }
+    Some(())
+}
+
+fn parses(line: &str) -> bool {
+    tokens(line.as_bytes(), drop).is_some()
+}
+
+fn is_before_colon(line: &str, at: usize) -> bool {
+    line[at..].trim_ascii_start().starts_with(':')
+}
+
+/// Follows the nesting, to tell which stages see each string.
+#[derive(Default)]
+pub struct Nesting {
+    /// For each open bracket: the length of the path at an object, and `None` for an array.
+    open: Vec<Option<usize>>,
+    /// The keys that lead to the value in hand, each with a dot after it.
+    path: String,
+    expects_key: bool,
+}
+
+impl Nesting {
+    fn read_line(&mut self, line: &str, selection: &Selection, strings: &mut Vec<StageSet>) {
+        tokens(line.as_bytes(), |token| match token {
+            Token::String(range) if self.expects_key || is_before_colon(line, range.end) => {
+                self.expects_key = false;
+                if let Some(&Some(len)) = self.open.last() {
+                    self.path.truncate(len);
+                    unescape(&line[range.start + 1..range.end - 1], &mut self.path);
+                    self.path.push('.');
+                }
+                strings.push(NO_STAGES);
+            }
+            Token::String(_) => strings.push(selection.stages_at(&self.path)),
+            Token::Sign(sign) => self.read_sign(sign),
+        });
+    }
+
+    fn read_sign(&mut self, sign: u8) {
+        match sign {
+            b'{' => self.open.push(Some(self.path.len())),
+            b'[' => self.open.push(None),
+            b'}' | b']' => {
+                if let Some(Some(len)) = self.open.pop() {
+                    self.path.truncate(len);
+                }
+            }
+            _ => {}
+        }
+        self.expects_key = matches!(sign, b'{' | b',') && matches!(self.open.last(), Some(Some(_)));
+    }
+}
+
+impl Prescan for Nesting {
+    fn scan(&mut self, block: &RawBlock, _: &mut Amendments) -> Arc<dyn Syntax> {
+        let mut document = Document { has_stages: block.has_stages(), first_strings: Vec::new(), strings: Vec::new() };
+        if !document.has_stages {
+            return Arc::new(document);
+        }
+        let text = block.text();
+        for line in lines(text.as_bytes()).map(|range| &text[range]) {
+            document.first_strings.push(document.strings.len());
+            if parses(line) {
+                self.read_line(line, &block.plan.selection, &mut document.strings);
+            } else if let Some(line) = [Encoding::GB18030, Encoding::BIG5, Encoding::SHIFT_JIS]
+                .into_iter()
+                .find_map(|source| mended(line, source, true, parses))
+            {
+                self.read_line(&line, &block.plan.selection, &mut document.strings);
+            }
+        }
+        document.first_strings.push(document.strings.len());
+        Arc::new(document)
+    }
+}
+
+/// The lines of one block.
+struct Document {
+    has_stages: bool,
+    /// For each line and the end, how many strings come before it. Empty if there are no stages.
+    first_strings: Vec<usize>,
+    strings: Vec<StageSet>,
+}
+
+impl Syntax for Document {
+    fn depends_on_line(&self) -> bool {
+        self.has_stages
+    }
+
+    fn undoubles_second_bytes(&self) -> bool {
+        true
+    }
+
+    fn mended(&self, record: &str, source: Encoding, _: &mut Split) -> Option<String> {
+        mended(record, source, self.has_stages, parses)
+    }
+
+    fn split(&self, record: &str, split: &mut Split, visit: &mut Visit) -> ControlFlow<()> {
+        if !parses(record) {
+            // A plain conversion reads most lines on a kernel, which could not count them.
+            let whole = 0..record.len();
+            return visit(if self.has_stages {
+                malformed_line(record, whole, split)
+            } else {
+                line_span(whole, NO_STAGES)
+            });
+        }
+        let mut planned = match self.first_strings.get(split.line..split.line + 2) {
+            Some(&[first, end]) => self.strings[first..end].iter(),
+            _ => [].iter(),
+        };
+        let mut flow = ControlFlow::Continue(());
+        tokens(record.as_bytes(), |token| {
+            let Token::String(range) = token else { return };
+            let is_unplanned_value = !self.has_stages && !is_before_colon(record, range.end);
+            let stages = if is_unplanned_value { ALL_STAGES } else { planned.next().copied().unwrap_or(NO_STAGES) };
+            string(record.as_bytes(), range.start, stages, |span| {
+                if flow.is_continue() {
+                    flow = visit(span);
+                }
+            });
+        });
+        flow
+    }
+
+    fn piece_end(&self, record: &str, span: &Span, wanted: usize) -> usize {
+        super::piece_end(record, span, wanted)
+    }
+
+    fn unescape(&self, record: &str, span: &Span, out: &mut String) {
+        unescape(&record[span.range.clone()], out);
+    }
+
+    fn escape(&self, record: &str, span: &Span, _: &str, after: &str, out: &mut TextOut) {
+        escapes::escape(record, span, after, out);
+    }
+
+    fn needs_reencoding(&self, record: &str, span: &Span, output: Encoding) -> bool {
+        escapes::needs_reencoding(record, span, output)
+    }
+
+    fn reencode(&self, record: &str, span: &Span, out: &mut TextOut) {
+        escapes::reencode(record, span, out);
+    }
+
+    fn bulk(&self, _: &[u8]) -> Bulk<'_> {
+        if self.has_stages { Bulk::Never } else { Bulk::PlainLines { marker: None } }
+    }
+}
