@@ -2,7 +2,8 @@
 
 use crate::engine::{Cutter, End, Ledger, Worker};
 use crate::files::Found;
-use crate::plan::Plan;
+use crate::format;
+use crate::plan::{Format, Plan};
 use crate::{Control, Encoding, Error};
 use hanpipe_charset::{Guess, Reading};
 use std::ops::ControlFlow;
@@ -28,12 +29,14 @@ pub fn for_each(
         Err(End::Failed(error)) => return Err(error),
         Err(_) => return Ok(()),
     };
-    let mut cutter = Cutter::new(reader, input.name.clone(), input.format, input.if_binary);
+    // A prescan would amend the bytes, and cut long lines.
+    let format = if format::prescan(input.format).is_some() { Format::Auto } else { input.format };
+    let mut cutter = Cutter::new(reader, input.name.clone(), format, input.if_binary);
     let mut worker = Worker::default();
     let mut ledger = Ledger::new(input.name);
     loop {
         let (cut, end) = cutter.cut(plan, &mut worker);
-        if let Some(cut) = cut.filter(|cut| !cut.is_hole) {
+        if let Some(cut) = cut.filter(|cut| !cut.is_piece) {
             let guesses = worker.detect(plan, &cut);
             let mut guesses = guesses.iter().peekable();
             let mut start = 0;

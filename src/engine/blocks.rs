@@ -2,7 +2,7 @@
 
 use super::compression::Compression;
 use super::cores::receive;
-use super::source::{Buffer, Source};
+use super::source::{Buffer, PieceLen, Source};
 use super::task::{End, IfBinary};
 use crate::fast::{self, Kernels};
 use crate::format::{self, Amendments, Layout, Prescan, RawBlock};
@@ -25,8 +25,8 @@ pub struct Cutter<R> {
 /// A block whose bytes a worker holds.
 pub struct Cut {
     pub layout: Arc<Layout>,
-    /// Whether it is all NULs, and only a piece of its line.
-    pub is_hole: bool,
+    /// Whether it is only a piece of its line, which goes on in the next block.
+    pub is_piece: bool,
     /// Detection's evidence goes from block to block, whichever workers have them. The first block gets none.
     evidence_from: Option<Receiver<Evidence>>,
     evidence_to: Sender<Evidence>,
@@ -39,20 +39,30 @@ impl<R: Read> Cutter<R> {
 
     /// Reads the next block into `worker`, unless the input is slow and has none yet; and tells if the input ends there.
     pub fn cut(&mut self, plan: &Plan, worker: &mut Worker) -> (Option<Cut>, Option<End>) {
-        let end = self.source.next_block(plan, &mut worker.input);
+        let mut piece_len = self.prescan.as_mut().map(|prescan| {
+            move |bytes: &[u8], source| {
+                let decode = &|bytes: &[u8]| decode_sample(plan, source, bytes);
+                prescan.piece_len(&RawBlock { plan, bytes, source, is_first: false, is_last: false, decode })
+            }
+        });
+        let end = self.source.next_block(plan, &mut worker.input, piece_len.as_mut().map(|cut| cut as &mut PieceLen));
         let cut = match self.source.layout() {
             Some(layout) if !worker.input.bytes().is_empty() => {
                 let (evidence_to, next) = crossbeam_channel::bounded(1);
-                let is_hole = self.source.is_in_hole();
                 let layout = match &mut self.prescan {
-                    _ if is_hole => layout.of_hole().into(),
+                    _ if self.source.is_in_hole() => layout.of_hole().into(),
                     Some(prescan) => {
                         let place = Place { is_first: self.evidence.is_none(), is_last: end.is_some() };
                         prescanned(&mut **prescan, plan, layout.source, place, &mut worker.input).into()
                     }
                     None => layout.clone(),
                 };
-                Some(Cut { layout, is_hole, evidence_from: self.evidence.replace(next), evidence_to })
+                Some(Cut {
+                    layout,
+                    is_piece: self.source.is_in_line(),
+                    evidence_from: self.evidence.replace(next),
+                    evidence_to,
+                })
             }
             _ => None,
         };
@@ -75,7 +85,7 @@ fn prescanned(
     buffer: &mut Buffer,
 ) -> Layout {
     let bytes = buffer.bytes();
-    let decode = &|| decode_sample(plan, source, bytes);
+    let decode = &|bytes: &[u8]| decode_sample(plan, source, bytes);
     let block = RawBlock { plan, bytes, source, is_first: place.is_first, is_last: place.is_last, decode };
     let mut amendments = Amendments::default();
     let syntax = prescan.scan(&block, &mut amendments);
@@ -117,7 +127,7 @@ impl Worker {
         let is_first = cut.evidence_from.is_none();
         let block = Block { bytes: self.input.bytes(), layout: &cut.layout, guesses, is_first, counting };
         let mut processed = fast::process_block(kernels, block, &mut self.scratch, out);
-        if cut.is_hole {
+        if cut.is_piece {
             processed.tally.forget_lines();
         }
         self.input.clear();

@@ -14,6 +14,12 @@ use std::sync::Arc;
 /// What is read beyond a block's length at first, in the hope that the last record ends there.
 const SLACK: usize = 1 << 10;
 
+/// A line is cut into pieces from this length on, if its format can do that. The lines of mysqldump are just shorter.
+const LONG_LINE: usize = 1 << 20;
+
+/// Where the start of a very long line, in the given encoding, can be cut.
+pub type PieceLen<'a> = dyn FnMut(&[u8], Option<Encoding>) -> Option<usize> + 'a;
+
 /// Bytes in storage that stays initialised, so that it can be read into again at no cost.
 #[derive(Default)]
 pub struct Buffer {
@@ -86,6 +92,7 @@ pub struct Source<R> {
     /// Set when the last block ended where the encoding changes between narrow and wide.
     change: Option<Change>,
     is_in_hole: bool,
+    is_in_line: bool,
     has_ended: bool,
     /// Set when the look at the first bytes has waited already, so that the first block does not wait again.
     is_slow: bool,
@@ -105,6 +112,7 @@ impl<R: Read> Source<R> {
             wide: None,
             change: None,
             is_in_hole: false,
+            is_in_line: false,
             has_ended: false,
             is_slow: false,
             failure: None,
@@ -123,10 +131,21 @@ impl<R: Read> Source<R> {
         self.is_in_hole
     }
 
+    /// Whether the last block is only a piece of its line, which goes on in the next.
+    pub fn is_in_line(&self) -> bool {
+        self.is_in_line || self.is_in_hole
+    }
+
     /// Puts the next block in `buffer`, and says how the input ends if it is the last. From a slow input it may be empty.
-    pub fn next_block(&mut self, plan: &Plan, buffer: &mut Buffer) -> Option<End> {
+    pub fn next_block(
+        &mut self,
+        plan: &Plan,
+        buffer: &mut Buffer,
+        mut piece_len: Option<&mut PieceLen>,
+    ) -> Option<End> {
         buffer.clear();
         self.is_in_hole = false;
+        self.is_in_line = false;
         let change = self.change.take();
         if let Some(change) = change {
             self.begin_stretch(change);
@@ -163,6 +182,20 @@ impl<R: Read> Source<R> {
                     }
                     None if bytes.len() - whole <= max_record.saturating_add(lookahead) => break,
                     _ => break 'reading Some(End::TooLong),
+                }
+            }
+            if let Some(piece_len) = &mut piece_len
+                && whole < BLOCK
+                && bytes.len() - whole > LONG_LINE
+            {
+                // The lines before it come first, as they tell what it starts in.
+                if whole > 0 {
+                    break None;
+                }
+                if let Some(len) = piece_len(bytes, layout.source) {
+                    whole = len;
+                    self.is_in_line = true;
+                    break None;
                 }
             }
             match filled {

@@ -15,6 +15,12 @@ use std::sync::Arc;
 pub trait Prescan: Send + Sync {
     /// Returns the syntax of this block's lines.
     fn scan(&mut self, block: &RawBlock, amendments: &mut Amendments) -> Arc<dyn Syntax>;
+
+    /// Where the very long line that `start` begins can be cut, so that each part reads like a line of its own.
+    fn piece_len(&mut self, start: &RawBlock) -> Option<usize> {
+        let _ = start;
+        None
+    }
 }
 
 /// Whole lines that are not decoded yet.
@@ -25,7 +31,7 @@ pub struct RawBlock<'a> {
     pub source: Option<Encoding>,
     pub is_first: bool,
     pub is_last: bool,
-    pub decode: &'a dyn Fn() -> String,
+    pub decode: &'a dyn Fn(&[u8]) -> String,
 }
 
 impl RawBlock<'_> {
@@ -45,8 +51,12 @@ impl RawBlock<'_> {
         let may_be_utf8 = self.source.is_none_or(Encoding::is_unicode) && !self.may_shift();
         match simdutf8::basic::from_utf8(self.bytes) {
             Ok(text) if may_be_utf8 => text.into(),
-            _ => (self.decode)().into(),
+            _ => (self.decode)(self.bytes).into(),
         }
+    }
+
+    pub fn up_to(&self, end: usize) -> Self {
+        Self { bytes: &self.bytes[..end], ..*self }
     }
 
     pub fn declarer(&self) -> Declarer<'_> {

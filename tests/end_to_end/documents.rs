@@ -172,3 +172,21 @@ fn a_binary_literal_becomes_hex_and_a_bad_byte_stays_visible() {
     let expected = "(0xB0A127,'周末活\\\\xb6');\nINSERT INTO `u` VALUES (0xB0A1,0x00FF,_binary 'a');\n";
     assert!(text.ends_with(expected), "{text}");
 }
+
+#[test]
+fn a_line_longer_than_any_record_is_streamed() {
+    let sandbox = Sandbox::new();
+    sandbox.write("p.toml", format!("input.max_record = 2_000_000\nstage = [{FOLD}]"));
+    for (name, start, item, end) in [
+        ("t.json", "\n[", r#"{"顯":"張誠,\",VALUE"},"#, "0]\n"),
+        ("t.sql", "--\nINSERT INTO `t` VALUES ", r"(1,'張誠),\'VALUE'),", "(0,'');\n"),
+    ] {
+        let file = |item: String| format!("{start}{}{end}", item.repeat(200_000));
+        let expected = file(item.replace("VALUE", "显卡").replace("張誠", "张诚").replace(r"\'", "''"));
+        for label in ["utf-8", "gbk"] {
+            sandbox.write(name, encoded(label, &file(item.replace("VALUE", "顯卡"))));
+            let ran = sandbox.run(&format!("hanpipe run p.toml {name} --max-damaged 0 -o out && cat out"));
+            assert!(ran.ends(0, &["2 records from"]).text() == expected, "{name} in {label}");
+        }
+    }
+}

@@ -6,9 +6,11 @@ use super::scanner::{scalar_end, skip_space, string};
 use crate::format::TextOut;
 use crate::format::lines::{line_span, malformed_line};
 use crate::format::prescan::{Amendments, Prescan, RawBlock, lines};
+use crate::format::second_bytes::Leads;
 use crate::format::syntax::{Bulk, Span, Split, Syntax, Visit};
 use crate::plan::{ALL_STAGES, NO_STAGES, Selection, StageSet};
 use hanpipe_charset::Encoding;
+use hanpipe_vector::find_near;
 use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 
@@ -85,7 +87,30 @@ impl Nesting {
     }
 }
 
+/// The end of the last comma outside strings, if `leads` are those of these undecoded `bytes`.
+fn last_comma_end(bytes: &[u8], leads: Option<Leads>) -> Option<usize> {
+    let mut last = None;
+    let mut is_in_string = false;
+    let mut at = 0;
+    while let Some(len) = find_near([b'"', b'\\', b','], bytes.get(at..).unwrap_or_default()) {
+        let stop = at + len;
+        let is_escape = bytes[stop] == b'\\' && !leads.is_some_and(|leads| leads.end(&bytes[at..stop]));
+        at = stop + 1 + usize::from(is_escape);
+        is_in_string ^= bytes[stop] == b'"';
+        if bytes[stop] == b',' && !is_in_string {
+            last = Some(at);
+        }
+    }
+    last
+}
+
 impl Prescan for Nesting {
+    fn piece_len(&mut self, start: &RawBlock) -> Option<usize> {
+        let ends = [None, Some(Leads::Chinese), Some(Leads::ShiftJis)].into_iter();
+        ends.filter_map(|leads| last_comma_end(start.bytes, leads))
+            .find(|&end| parses(start.up_to(end).text().trim_start_matches('\u{feff}')))
+    }
+
     fn scan(&mut self, block: &RawBlock, _: &mut Amendments) -> Arc<dyn Syntax> {
         let mut document = Document { has_stages: block.has_stages(), first_strings: Vec::new(), strings: Vec::new() };
         if !document.has_stages {

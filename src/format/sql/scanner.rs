@@ -1,6 +1,6 @@
 //! The prescan of SQL: by which rules each line was written, and what it starts in.
 
-use super::lexer::{Context, Faults, Lexer, Rules};
+use super::lexer::{Context, Faults, Kind, Lexer, Rules};
 use super::statements::{CopyRows, Dialect, Line, Statements};
 use super::{LineStart, Script};
 use crate::format::prescan::{Amendments, Prescan, RawBlock, lines};
@@ -19,7 +19,24 @@ pub struct Scanner {
     doubles_second_bytes: bool,
 }
 
+/// How many places that look like the end of a row are tried. The others may be inside a literal.
+const MAX_CUT_TRIES: usize = 4;
+
 impl Prescan for Scanner {
+    fn piece_len(&mut self, start: &RawBlock) -> Option<usize> {
+        if self.statements.copy_rows.is_some() || start.may_shift() {
+            return None;
+        }
+        let row_ends = memchr::memmem::rfind_iter(start.bytes, b"),").map(|at| at + 2);
+        row_ends.take(MAX_CUT_TRIES).find(|&end| {
+            let rules = self.rules_of(start, 0..end);
+            let mut lexer = Lexer::new(start.bytes, 0..end, self.context, rules);
+            let last = lexer.by_ref().last();
+            lexer.faults.is_well_formed()
+                && last.is_some_and(|last| last.kind == Kind::Sign(b',') && last.range.end == end)
+        })
+    }
+
     fn scan(&mut self, block: &RawBlock, amendments: &mut Amendments) -> Arc<dyn Syntax> {
         let mut script = Script { has_stages: block.has_stages(), line_starts: Vec::new(), texts: Vec::new() };
         // Undecoded ISO-2022-JP has quotes inside its characters.
