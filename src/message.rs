@@ -14,6 +14,22 @@ impl fmt::Display for Printable<'_> {
     }
 }
 
+/// The same for JSON, whose own escaping leaves C1 controls and bidi overrides as they are.
+#[cfg(feature = "cli")]
+pub struct PrintableJson<'a>(pub &'a str);
+
+#[cfg(feature = "cli")]
+impl fmt::Display for PrintableJson<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.chars().try_for_each(|ch| {
+            if ch == '\n' || hanpipe_builtin::is_safe(ch) {
+                return f.write_char(ch);
+            }
+            ch.encode_utf16(&mut [0; 2]).iter().try_for_each(|unit| write!(f, "\\u{unit:04x}"))
+        })
+    }
+}
+
 /// Text with `\xhh` for bytes that are not UTF-8.
 pub fn lossless(bytes: &[u8]) -> String {
     bytes.utf8_chunks().map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii())).collect()

@@ -95,7 +95,9 @@ pub struct JobArgs {
     /// Files, folders, globs, or - for standard input [default: the pipeline's paths, else standard input]
     #[arg(value_name = "INPUT")]
     pub inputs: Vec<PathBuf>,
-    /// A file that joins the inputs, or a folder/ that mirrors them; .gz and .zst are compressed [default: standard output]
+    #[command(flatten)]
+    pub filter: FilterArgs,
+    /// A file that joins the inputs, or a folder/ that mirrors them; .gz, .zst, .bz2, .xz and .lz4 are compressed [default: standard output]
     #[arg(short, long, value_name = "FILE|DIR/")]
     pub output: Option<PathBuf>,
     /// Keep rejected records here, as JSON lines
@@ -116,9 +118,19 @@ pub struct JobArgs {
     /// Fail if more records than this are damaged
     #[arg(long, value_name = "N|P%")]
     pub max_damaged: Option<DamageLimit>,
-    /// Print errors only
+    /// Print only errors, and what is left out
     #[arg(short, long)]
     pub quiet: bool,
+}
+
+#[derive(Args)]
+pub struct FilterArgs {
+    /// In folders and archives, take only what matches; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    pub include: Vec<String>,
+    /// In folders and archives, leave out what matches; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    pub exclude: Vec<String>,
 }
 
 #[derive(Args)]
@@ -126,6 +138,8 @@ pub struct DetectArgs {
     /// Files, folders, globs, or - for standard input
     #[arg(value_name = "INPUT", default_value = "-")]
     pub inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    pub filter: FilterArgs,
     /// Show every line, with its encoding and a confidence
     #[arg(long)]
     pub lines: bool,

@@ -1,11 +1,11 @@
 //! `hanpipe detect`.
 
 use super::args::DetectArgs;
-use super::summary::{counted, events, mojibake};
-use super::{lines, print, stdout_failure};
-use crate::engine::{self, Settings, Task, WriterSink};
-use crate::files::{Found, find, thread_count};
-use crate::message::Printable;
+use super::summary::{counted, events, left_out, mojibake};
+use super::{lines, print, say, stdout_failure};
+use crate::engine::{self, Filter, Input, Settings, Task, WriterSink};
+use crate::files::{find, standard_output, thread_count};
+use crate::message::{Printable, PrintableJson};
 use crate::{Control, Error, Format, InputReport, Pipeline, Report};
 use hanpipe_builtin::repair::Repair;
 use indicatif::HumanCount;
@@ -17,19 +17,30 @@ use std::path::Path;
 pub fn detect(args: &DetectArgs) -> Result<(), Error> {
     // Its output goes nowhere, so `repair` only counts.
     let pipeline = Pipeline::builder().stage(Repair::default()).build()?;
-    let found = find(Path::new(""), &args.inputs, None);
-    let report = if args.lines { each_line(&pipeline, found, args.json) } else { shares(&pipeline, found, args.json)? };
+    let filter = Filter::new(&args.filter.include, &args.filter.exclude)?;
+    let control = Control::default();
+    let found = find(Path::new(""), &args.inputs, &filter, None).files;
+    let settings = Settings::new(thread_count(None), &control);
+    let inputs = found.into_iter().map(|found| found.into_input(Format::Lines, &filter, &control));
+    let report = if args.lines {
+        each_line(&pipeline, inputs, args.json)?
+    } else {
+        shares(&pipeline, inputs, &settings, args.json)?
+    };
     if report.errors().next().is_some() { Err(Error::Failed(report.into())) } else { Ok(()) }
 }
 
-fn shares(pipeline: &Pipeline, found: Vec<Found>, as_json: bool) -> Result<Report, Error> {
-    let control = Control::default();
-    let settings = Settings::new(thread_count(None), &control);
-    let task =
-        |found: Found| Task::simple(found.into_input(Format::Lines, &control), WriterSink(io::sink(), "nowhere"));
-    let report = engine::run(&pipeline.kernels, found.into_iter().map(task), &settings)?;
+fn shares<'a>(
+    pipeline: &'a Pipeline,
+    inputs: impl ExactSizeIterator<Item = Input<'a>> + Send + 'a,
+    settings: &'a Settings<'a>,
+    as_json: bool,
+) -> Result<Report, Error> {
+    let tasks = inputs.map(|input| Task::simple(input, WriterSink(io::sink(), "nowhere")));
+    let report = engine::run(&pipeline.kernels, tasks, settings)?;
     if as_json {
-        print(format_args!("{:#}\n", json!({ "inputs": report.inputs.iter().map(to_json).collect::<Vec<_>>() })))?;
+        let object = json!({ "inputs": report.inputs.iter().map(to_json).collect::<Vec<_>>() });
+        print(PrintableJson(&format!("{object:#}\n")))?;
     } else {
         print(report.inputs.iter().filter(|input| input.error.is_none()).map(table).collect::<Vec<_>>().join("\n"))?;
     }
@@ -86,32 +97,35 @@ fn table(input: &InputReport) -> String {
     text
 }
 
-fn each_line(pipeline: &Pipeline, found: Vec<Found>, as_json: bool) -> Report {
-    let (mut out, mut report) = (BufWriter::new(io::stdout().lock()), Report::default());
-    for found in found {
-        let (name, is_pipe, mut written) = (found.name(), found.size().is_none(), Ok(()));
-        let read = lines::for_each(&pipeline.plan, found, |line, bytes, guess| {
-            let (text, encoding) = (lines::shown(bytes, &guess.reading), guess.reading.to_string());
-            let confidence = (f64::from(guess.confidence) * 1000.0).floor() / 1000.0;
-            written = if as_json {
-                writeln!(
-                    out,
-                    "{}",
-                    json!({ "input": name, "line": line, "encoding": encoding, "confidence": confidence, "text": text })
-                )
-            } else {
-                writeln!(out, "{}:{line}\t{encoding}\t{confidence:.3}\t{}", Printable(&name), Printable(&text))
-            };
-            if is_pipe && written.is_ok() {
+fn each_line<'a>(pipeline: &Pipeline, inputs: impl Iterator<Item = Input<'a>>, as_json: bool) -> Result<Report, Error> {
+    let mut out = BufWriter::new(standard_output().map_err(stdout_failure)?);
+    let mut report = Report::default();
+    for input in inputs {
+        let mut written = Ok(());
+        report.inputs.extend(lines::for_each(&pipeline.plan, input, |line| {
+            written = write_line(&mut out, &line, as_json);
+            // The next block of a pipe may be long in coming.
+            if line.ends_block && written.is_ok() {
                 written = out.flush();
             }
             if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-        });
-        report.inputs.push(InputReport { name, error: read.err(), ..InputReport::default() });
-        report.error = written.and_then(|()| out.flush()).err().map(stdout_failure);
-        if report.error.is_some() {
-            break;
-        }
+        }));
+        written.map_err(stdout_failure)?;
     }
-    report
+    left_out(&report).for_each(say);
+    Ok(report)
+}
+
+fn write_line(out: &mut impl Write, line: &lines::Line, as_json: bool) -> io::Result<()> {
+    let lines::Line { input, number, bytes, guess, .. } = line;
+    let text = lines::shown(bytes, &guess.reading);
+    let encoding = guess.reading.to_string();
+    let confidence = (f64::from(guess.confidence) * 1000.0).floor() / 1000.0;
+    if as_json {
+        let object =
+            json!({ "input": input, "line": number, "encoding": encoding, "confidence": confidence, "text": text });
+        writeln!(out, "{}", PrintableJson(&object.to_string()))
+    } else {
+        writeln!(out, "{}:{number}\t{encoding}\t{confidence:.3}\t{}", Printable(input), Printable(&text))
+    }
 }

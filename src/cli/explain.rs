@@ -4,13 +4,15 @@ use super::args::ExplainArgs;
 use super::lines::{self, shown};
 use super::print;
 use super::summary::counted;
+use crate::engine::archive::Archive;
+use crate::engine::{Compression, Filter};
 use crate::files::find;
-use crate::format::split_line_end;
+use crate::format::{self, split_line_end};
 use crate::message::{Printable, name_of};
 use crate::pipeline::{as_input, parse_hex};
 use crate::plan::Plan;
 use crate::record::{Record, Reference, ValueInput, known_encoding};
-use crate::{Encoding, Error, Pipeline};
+use crate::{Control, Encoding, Error, Format, Pipeline};
 use hanpipe_builtin::repair::{self, Destruction};
 use hanpipe_charset::{Family, Guess, Reading, utf16_32};
 use std::ops::ControlFlow;
@@ -43,22 +45,33 @@ pub fn explain(pipeline: &Pipeline, args: &ExplainArgs) -> Result<(), Error> {
 /// `surroundings`.
 fn subject(plan: &Plan, args: &ExplainArgs, surroundings: &mut String) -> Result<(Vec<u8>, Guess), Error> {
     if let (Some(path), Some(wanted)) = (&args.file, args.line) {
-        let [found] = find(Path::new(""), std::slice::from_ref(path), None)
+        let filter = Filter::default();
+        let [found] = find(Path::new(""), std::slice::from_ref(path), &filter, None)
+            .files
             .try_into()
-            .map_err(|_| Error::Usage("--file takes one file".into()))?;
+            .ok()
+            .filter(|_| Archive::of_name(path).is_none())
+            .ok_or_else(|| Error::Usage("--file takes one file, and no folder or archive".into()))?;
+        // A prescan would amend the bytes, and cut long lines.
+        let format = plan.input.format.for_path(Compression::inner_name(path));
+        let format = if format::prescan(format).is_some() { Format::Lines } else { format };
         let mut hit = None;
         let mut count = 0;
-        lines::for_each(plan, found, |number, bytes, guess| {
-            count = number;
-            if number.abs_diff(wanted.get()) <= LINES_AROUND {
-                surroundings.extend([&shown(bytes, &guess.reading), "\n"]);
+        let reports = lines::for_each(plan, found.into_input(format, &filter, &Control::default()), |line| {
+            count = line.number;
+            if count.abs_diff(wanted.get()) <= LINES_AROUND {
+                surroundings.extend([&shown(line.bytes, &line.guess.reading), "\n"]);
             }
-            if number == wanted.get() {
-                hit = Some((bytes.into(), guess));
+            if count == wanted.get() {
+                hit = Some((line.bytes.into(), line.guess));
             }
-            if number >= wanted.get() + LINES_AROUND { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        })
-        .or_else(|error| if hit.is_some() { Ok(()) } else { Err(error) })?;
+            if count >= wanted.get() + LINES_AROUND { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
+        if hit.is_none()
+            && let Some(error) = reports.into_iter().find_map(|report| report.error)
+        {
+            return Err(error);
+        }
         return hit.ok_or_else(|| Error::Input {
             input: name_of(path),
             reason: format!("it has only {}", counted(count, "line")),

@@ -1,10 +1,8 @@
 //! Going through an input line by line, with each line's encoding.
 
-use crate::engine::{Cutter, End, Ledger, Worker};
-use crate::files::Found;
-use crate::format;
-use crate::plan::{Format, Plan};
-use crate::{Control, Encoding, Error};
+use crate::engine::{Input, Ledger, Step, Worker};
+use crate::plan::Plan;
+use crate::{Encoding, InputReport};
 use hanpipe_charset::{Guess, Reading};
 use std::ops::ControlFlow;
 
@@ -16,31 +14,38 @@ pub fn shown(line: &[u8], reading: &Reading) -> String {
     text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).into()
 }
 
-/// Calls `each` with every line's number, bytes and guess. For UTF-16 and UTF-32 the bytes are transcoded.
-pub fn for_each(
-    plan: &Plan,
-    found: Found,
-    mut each: impl FnMut(u64, &[u8], Guess) -> ControlFlow<()>,
-) -> Result<(), Error> {
-    let control = Control::default();
-    let input = found.into_input(plan.input.format, &control);
-    let reader = match (input.open)() {
-        Ok(reader) => reader,
-        Err(End::Failed(error)) => return Err(error),
-        Err(_) => return Ok(()),
-    };
-    // A prescan would amend the bytes, and cut long lines.
-    let format = if format::prescan(input.format).is_some() { Format::Auto } else { input.format };
-    let mut cutter = Cutter::new(reader, input.name.clone(), format, input.if_binary);
-    let mut worker = Worker::default();
+pub struct Line<'a> {
+    /// The name of the input, or of its member.
+    pub input: &'a str,
+    pub number: u64,
+    /// For UTF-16 and UTF-32 they are transcoded.
+    pub bytes: &'a [u8],
+    pub guess: Guess,
+    pub ends_block: bool,
+}
+
+/// Calls `each` with every line, and tells how each text of `input` ended. Its format must have no prescan.
+pub fn for_each(plan: &Plan, input: Input, mut each: impl FnMut(Line) -> ControlFlow<()>) -> Vec<InputReport> {
+    let mut reports = Vec::new();
     let mut ledger = Ledger::new(input.name);
-    loop {
-        let (cut, end) = cutter.cut(plan, &mut worker);
+    let mut unpacker = match (input.open)() {
+        Ok(unpacker) => unpacker,
+        Err(end) => {
+            ledger.end(plan, end);
+            return vec![ledger.into_report(plan, false)];
+        }
+    };
+    let mut worker = Worker::default();
+    while !unpacker.is_done() {
+        let Step { starts, cut, end, .. } = unpacker.next(plan, &mut worker);
+        if let Some(name) = starts {
+            ledger = Ledger::new(name);
+        }
         if let Some(cut) = cut.filter(|cut| !cut.is_piece) {
             let guesses = worker.detect(plan, &cut);
             let mut guesses = guesses.iter().peekable();
             let mut start = 0;
-            for line in worker.bytes().split_inclusive(|&byte| byte == b'\n') {
+            for bytes in worker.bytes().split_inclusive(|&byte| byte == b'\n') {
                 let unguessed = || Guess {
                     line: 0..0,
                     reading: Reading::Whole(cut.layout.source.unwrap_or(Encoding::ASCII)),
@@ -48,15 +53,17 @@ pub fn for_each(
                 };
                 let guess = guesses.next_if(|guess| guess.line.start == start).map_or_else(unguessed, Guess::clone);
                 ledger.tally.lines += 1;
-                start += line.len();
-                if each(ledger.tally.lines, line, guess).is_break() {
-                    return Ok(());
+                start += bytes.len();
+                let ends_block = start == worker.bytes().len();
+                if each(Line { input: &ledger.name, number: ledger.tally.lines, bytes, guess, ends_block }).is_break() {
+                    return reports;
                 }
             }
         }
         if let Some(end) = end {
             ledger.end(plan, end);
-            return ledger.error.map_or(Ok(()), Err);
+            reports.push(std::mem::take(&mut ledger).into_report(plan, false));
         }
     }
+    reports
 }

@@ -7,13 +7,13 @@ mod lines;
 mod run;
 mod summary;
 
-use crate::files::{NEEDS_OUTPUT, NEEDS_REJECTS};
+use crate::files::{NEEDS_OUTPUT, NEEDS_REJECTS, standard_error, standard_output};
 use crate::message::{Printable, name_of, suggestion};
 use crate::pipeline::preset_toml;
 use crate::{Error, Pipeline, PipelineError, PipelineSource, Registry};
 use args::Command;
 use clap::{CommandFactory, Parser};
-use hanpipe_builtin::{decode::Decode, encode::Encode};
+use hanpipe_builtin::{decode::Decode, encode::Encode, is_safe};
 use std::ffi::OsString;
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -25,10 +25,16 @@ const INTERRUPTED: u8 = 130;
 
 /// Runs the command with `args`, of which the first is its name, and returns its exit status.
 pub fn main(args: impl IntoIterator<Item = OsString>, registry: &Registry) -> u8 {
-    let command = match Command::try_parse_from(args) {
+    let args: Vec<_> = args.into_iter().collect();
+    let command = match Command::try_parse_from(&args) {
         Ok(command) => command,
         Err(error) => {
-            let _ = error.print();
+            // It may quote an argument, and a shell's glob makes arguments of any file's name.
+            if error.use_stderr() && args.iter().any(|arg| !arg.to_string_lossy().chars().all(is_safe)) {
+                error.to_string().lines().for_each(|line| say(Printable(line)));
+            } else {
+                let _ = error.print();
+            }
             return if error.use_stderr() { BAD_USAGE } else { 0 };
         }
     };
@@ -58,12 +64,12 @@ pub fn main(args: impl IntoIterator<Item = OsString>, registry: &Registry) -> u8
 
 /// Writes to standard error, and goes on if that is closed.
 fn say(message: impl Display) {
-    let _ = writeln!(io::stderr(), "{message}");
+    let _ = standard_error().and_then(|mut stderr| stderr.write_all(format!("{message}\n").as_bytes()));
 }
 
 fn print(text: impl Display) -> Result<(), Error> {
-    let mut stdout = io::stdout().lock();
-    write!(stdout, "{text}").and_then(|()| stdout.flush()).map_err(stdout_failure)
+    let mut stdout = standard_output().map_err(stdout_failure)?;
+    stdout.write_all(text.to_string().as_bytes()).and_then(|()| stdout.flush()).map_err(stdout_failure)
 }
 
 fn stdout_failure(error: io::Error) -> Error {

@@ -10,8 +10,20 @@ use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 
 pub fn run(pipeline: &Pipeline, args: JobArgs) -> Result<(), Error> {
-    let JobArgs { inputs, output, rejects, report, format, threads, skip_existing, max_damaged, quiet } = args;
-    let job = Job { inputs, output, rejects, report, format, threads, skip_existing, max_damaged, ..Job::default() };
+    let quiet = args.quiet;
+    let job = Job {
+        inputs: args.inputs,
+        include: args.filter.include,
+        exclude: args.filter.exclude,
+        output: args.output,
+        rejects: args.rejects,
+        report: args.report,
+        format: args.format,
+        threads: args.threads,
+        skip_existing: args.skip_existing,
+        max_damaged: args.max_damaged,
+        ..Job::default()
+    };
     let writes_stdout =
         job.output.as_ref().or(pipeline.file.output.path.as_ref()).is_none_or(|path| path.as_os_str() == "-");
     let reads_stdin = job.inputs.is_empty() && pipeline.file.input_paths.is_empty();
@@ -34,8 +46,11 @@ pub fn run(pipeline: &Pipeline, args: JobArgs) -> Result<(), Error> {
         Err(Error::Failed(report)) => Some(&**report).filter(|report| !report.errors().all(Error::is_closed_pipe)),
         other => other.as_ref().ok(),
     };
-    if !quiet && let Some(report) = report {
-        summary::lines(report, job.control.progress().0, started.elapsed()).iter().for_each(say);
+    if let Some(report) = report {
+        summary::left_out(report).for_each(say);
+        if !quiet {
+            summary::lines(report, job.control.progress().0, started.elapsed()).iter().for_each(say);
+        }
     }
     result.map(drop)
 }

@@ -1,5 +1,6 @@
 //! A report in a few lines, for people.
 
+use crate::files::OUTPUT_EXISTS;
 use crate::message::Printable;
 use crate::{Event, InputReport, Report};
 use indicatif::{DecimalBytes, HumanCount};
@@ -49,16 +50,26 @@ pub fn mojibake(inputs: &[InputReport], noun: &str) -> impl Iterator<Item = Stri
     })
 }
 
+/// A line for each input that the output lacks, though it has not failed.
+pub fn left_out(report: &Report) -> impl Iterator<Item = String> {
+    report.inputs.iter().filter(|input| !input.copied).filter_map(|input| {
+        let why = input.skipped.as_ref().filter(|why| *why != OUTPUT_EXISTS)?;
+        Some(format!("skipped {}: {why}", Printable(&input.name)))
+    })
+}
+
 pub fn lines(report: &Report, bytes: u64, elapsed: Duration) -> Vec<String> {
-    let (resumed, skipped): (Vec<_>, Vec<_>) = report
-        .inputs
-        .iter()
-        .filter_map(|input| Some((&input.name, input.skipped.as_ref()?)))
-        .partition(|(_, why)| *why == crate::files::OUTPUT_EXISTS);
-    let mut lines: Vec<String> =
-        skipped.iter().map(|(name, why)| format!("skipped {}: {why}", Printable(name))).collect();
-    if !resumed.is_empty() {
-        lines.push(format!("skipped {} whose output exists", counted(resumed.len() as u64, "input")));
+    /// So many of the files that are copied are named. The report has all.
+    const NAMED_COPIES: usize = 5;
+    let skipped = || report.inputs.iter().filter_map(|input| Some((input, input.skipped.as_ref()?)));
+    let mut copies = skipped().filter(|(input, _)| input.copied);
+    let copied = |(input, why): (&InputReport, _)| format!("copied {}: {why}", Printable(&input.name));
+    let mut lines: Vec<String> = copies.by_ref().take(NAMED_COPIES).map(copied).collect();
+    if let more @ 1.. = copies.count() {
+        lines.push(format!("copied {} that cannot be converted", counted(more as u64, "more file")));
+    }
+    if let resumed @ 1.. = skipped().filter(|(_, why)| *why == OUTPUT_EXISTS).count() {
+        lines.push(format!("skipped {} whose output exists", counted(resumed as u64, "input")));
     }
     let failed = report.inputs.iter().filter(|input| input.error.is_some()).count();
     if report.inputs.len() == 1 && failed == 1 && report.damaged_records() == 0 {
@@ -73,7 +84,7 @@ pub fn lines(report: &Report, bytes: u64, elapsed: Duration) -> Vec<String> {
     let mut by_encoding: Vec<_> = by_encoding.into_iter().collect();
     by_encoding.sort_by_key(|&(_, lines)| Reverse(lines));
     let encodings: Vec<_> = by_encoding.iter().map(|&(name, lines)| format!("{} {name}", HumanCount(lines))).collect();
-    let inputs = counted((report.inputs.len() - skipped.len() - resumed.len()) as u64, "input");
+    let inputs = counted((report.inputs.len() - skipped().count()) as u64, "input");
     let failures = if failed > 0 { format!(" ({failed} failed)") } else { String::new() };
     lines.push(format!(
         "{} from {inputs}{failures}, {} in {:.2} s",

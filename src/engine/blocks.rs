@@ -1,8 +1,9 @@
 //! Cutting an input into blocks, and processing each.
 
+use super::archive::{Archive, Contents};
 use super::compression::Compression;
 use super::cores::receive;
-use super::source::{Buffer, PieceLen, Source};
+use super::source::{Buffer, Expected, PieceLen, Source};
 use super::task::{End, IfBinary};
 use crate::fast::{self, Kernels};
 use crate::format::{self, Amendments, Layout, Prescan, RawBlock};
@@ -11,11 +12,14 @@ use crate::record::{Block, Counting, KEPT_CAPACITY, Processed, decode_sample, de
 use crate::report::Error;
 use crossbeam_channel::{Receiver, Sender};
 use hanpipe_charset::{Encoding, Evidence, Guess};
-use std::io::Read;
+use std::io::{self, Read};
 use std::sync::Arc;
 
-/// Cuts the blocks of one input. Between them it may pass from worker to worker.
-pub struct Cutter<R> {
+/// From this confidence on, a line on a live pipe does not wait for the lines after it.
+const SETTLED: f32 = 0.99;
+
+/// Cuts the blocks of one text. Between them it may pass from worker to worker.
+pub struct Cutter<R: Read> {
     source: Source<R>,
     prescan: Option<Box<dyn Prescan>>,
     /// Where the last block will send its evidence.
@@ -37,6 +41,28 @@ impl<R: Read> Cutter<R> {
         Self { source: Source::new(reader, name, format, if_binary), prescan: format::prescan(format), evidence: None }
     }
 
+    pub(super) fn expecting(mut self, expected: Expected) -> Self {
+        self.source.expected = expected;
+        self
+    }
+
+    /// What the input has turned out to be, if it ended without a block for that reason.
+    pub(super) fn archive(&self) -> Option<Archive> {
+        self.source.archive
+    }
+
+    pub(super) fn compression(&self) -> Option<Compression> {
+        self.source.compression
+    }
+
+    pub(super) fn into_contents(self) -> io::Result<Contents<R>> {
+        self.source.into_contents()
+    }
+
+    pub(super) fn into_inner(self) -> Option<R> {
+        self.source.into_inner()
+    }
+
     /// Reads the next block into `worker`, unless the input is slow and has none yet; and tells if the input ends there.
     pub fn cut(&mut self, plan: &Plan, worker: &mut Worker) -> (Option<Cut>, Option<End>) {
         let mut piece_len = self.prescan.as_mut().map(|prescan| {
@@ -45,7 +71,12 @@ impl<R: Read> Cutter<R> {
                 prescan.piece_len(&RawBlock { plan, bytes, source, is_first: false, is_last: false, decode })
             }
         });
-        let end = self.source.next_block(plan, &mut worker.input, piece_len.as_mut().map(|cut| cut as &mut PieceLen));
+        let piece_len = piece_len.as_mut().map(|cut| cut as &mut PieceLen);
+        let is_settled = &mut |lines: &[u8]| {
+            let guesses = detect_lines(plan, lines, || peek(&mut self.evidence), |_| ());
+            guesses.iter().all(|guess| guess.confidence >= SETTLED)
+        };
+        let end = self.source.next_block(plan, &mut worker.input, piece_len, is_settled);
         let cut = match self.source.layout() {
             Some(layout) if !worker.input.bytes().is_empty() => {
                 let (evidence_to, next) = crossbeam_channel::bounded(1);
@@ -68,6 +99,16 @@ impl<R: Read> Cutter<R> {
         };
         (cut, end)
     }
+}
+
+/// Waits for the evidence of the last block, and leaves it for the next.
+fn peek(channel: &mut Option<Receiver<Evidence>>) -> Evidence {
+    let Some(channel) = channel else { return Evidence::default() };
+    let evidence = receive(channel).unwrap_or_default();
+    let (sender, receiver) = crossbeam_channel::bounded(1);
+    let _ = sender.send(evidence.clone());
+    *channel = receiver;
+    evidence
 }
 
 /// Where a block is in its input.

@@ -1,5 +1,6 @@
 //! Watching and cancelling a job.
 
+use crate::report::Error;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
@@ -20,6 +21,10 @@ impl Control {
     /// Whether the job has been told to stop.
     pub fn is_cancelled(&self) -> bool {
         self.cancelled.load(Relaxed)
+    }
+
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        if self.is_cancelled() { Err(Error::Cancelled) } else { Ok(()) }
     }
 
     /// The bytes read so far, and the size of all inputs if that is known. Both count compressed bytes.

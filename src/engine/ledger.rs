@@ -31,8 +31,8 @@ impl Ledger {
         match end {
             _ if self.error.is_some() => {}
             End::Done => {}
-            End::Skipped(reason) => self.skipped = Some(reason),
-            End::Failed(error) => self.error = Some(error),
+            End::Skipped(reason) | End::NotText(reason) => self.skipped = Some(reason),
+            End::Failed(error) | End::Unopened(error) => self.error = Some(error),
             End::TooLong => {
                 let reason = format!(
                     "the record is longer than {} bytes; if that is right, raise `max_record` under [input]",

@@ -1,25 +1,36 @@
 //! Running inputs through a pipeline.
 //!
-//! There is one way, for files, streams and readers: a [`Cutter`] cuts an input into blocks of whole records, a
-//! [`Worker`] processes each, and a [`Ledger`] adds up what became of them. A reader takes these steps in a loop. For
-//! files and streams the [`scheduler`] spreads them over threads, and a [`writer`] restores the order.
+//! There is one way, for files, streams and readers: an [`Unpacker`] finds the texts in an input, a [`Cutter`] cuts
+//! each into blocks of whole records, a [`Worker`] processes each block, and a [`Ledger`] adds up what became of them.
+//! A reader takes these steps in a loop. For files and streams the [`scheduler`] spreads them over threads, and a
+//! [`writer`] restores the order.
 
+pub mod archive;
+mod binary;
 mod blocks;
 mod compression;
 mod control;
 mod cores;
+mod filter;
 mod ledger;
+mod names;
 mod pipe;
 mod scheduler;
 mod sniff;
 mod source;
 mod task;
+mod unpacker;
 mod writer;
 
 pub use blocks::{Cutter, Worker};
-pub use compression::Compression;
+pub use compression::{Compression, Stream};
 pub use control::Control;
+pub use filter::Filter;
 pub use ledger::Ledger;
+pub use names::Names;
 pub use pipe::Pipe;
-pub use scheduler::{max_open_tasks, run};
-pub use task::{End, IfBinary, Input, Reader, Rejects, Settings, Sink, Task, WriterSink};
+pub use scheduler::{max_open_tasks, run, run_until_cancelled};
+pub use task::{End, Fate, IfBinary, Input, Reader, Rejects, Settings, Sink, Task, WriterSink};
+#[cfg(feature = "cli")]
+pub use unpacker::Step;
+pub use unpacker::Unpacker;

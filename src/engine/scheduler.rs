@@ -4,10 +4,12 @@
 //! cuts a block and sends it on, so the block is processed by the core whose cache holds it. Whichever worker finds
 //! the task's writer free writes all the blocks that are due.
 
-use super::blocks::{Cut, Cutter, Worker};
+use super::blocks::{Cut, Worker};
 use super::compression::Compression;
+use super::control::Control;
 use super::cores::{self, receive};
 use super::task::{End, Input, Reader, Settings, Task};
+use super::unpacker::{Step, Unpacker};
 use super::writer::{Destination, Piece, Writer};
 use crate::fast::Kernels;
 use crate::plan::Plan;
@@ -35,6 +37,16 @@ pub fn run<'a>(
     tasks: impl ExactSizeIterator<Item = Task<'a>> + Send + 'a,
     settings: &'a Settings<'a>,
 ) -> Result<Report, Error> {
+    let report = run_until_cancelled(kernels, tasks, settings);
+    if report.error.is_some() { Err(Error::Cancelled) } else { Ok(report) }
+}
+
+/// [`run`], with the report so far if it is cancelled. That has [`Error::Cancelled`] as its own error.
+pub fn run_until_cancelled<'a>(
+    kernels: &'a Kernels,
+    tasks: impl ExactSizeIterator<Item = Task<'a>> + Send + 'a,
+    settings: &'a Settings<'a>,
+) -> Report {
     let task_count = tasks.len();
     let scheduler = Scheduler {
         kernels,
@@ -52,12 +64,12 @@ pub fn run<'a>(
     }
     if task_count > 0 {
         std::thread::scope(|scope| scheduler.work(scope));
+        scheduler.end_cancelled_tasks();
     }
     let reports = std::mem::take(&mut *lock(&scheduler.reports));
-    if reports.tasks < task_count {
-        return Err(Error::Cancelled);
-    }
-    Ok(Report { inputs: reports.inputs, error: None })
+    let is_cut_short = |input: &InputReport| matches!(input.error, Some(Error::Cancelled));
+    let is_cancelled = reports.tasks < task_count || reports.inputs.iter().any(is_cut_short);
+    Report { inputs: reports.inputs, error: is_cancelled.then_some(Error::Cancelled) }
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -129,53 +141,77 @@ struct TaskOutput<'a> {
     compression: Option<Compression>,
     finished: Queue<Piece>,
     writer: Mutex<Writer<'a>>,
-    /// The inputs before this one have failed or ended, so more of them would be wasted.
+    is_mirror: bool,
+    /// The texts before this one have failed or ended, so more of them would be wasted.
     wanted_from: AtomicUsize,
 }
 
 struct TaskReader<'a> {
     output: Arc<TaskOutput<'a>>,
     inputs: Box<dyn ExactSizeIterator<Item = Input<'a>> + Send + 'a>,
-    /// The input being read, if one is open.
-    cutter: Option<Cutter<Reader<'a>>>,
-    /// The number of that input, and of the next piece.
-    input: usize,
+    /// The input being read, with its name.
+    open: Option<(String, Unpacker<Reader<'a>>)>,
+    /// The number of the text being read, and of the next piece.
+    text: usize,
     sequence: u64,
+    is_exhausted: bool,
 }
 
 impl TaskReader<'_> {
     /// The next piece, yet to be filled from its block. `None` if the input has nothing new.
-    fn cut(&mut self, plan: &Plan, worker: &mut Worker) -> Option<(Piece, Option<Cut>)> {
-        let mut piece = Piece { sequence: self.sequence, ..Piece::default() };
-        if self.input < self.output.wanted_from.load(Ordering::Relaxed) {
-            piece.end = Some(End::Skipped("not reached, after an earlier failure".into()));
-        }
-        if self.cutter.is_none() {
-            let Input { name, format, if_binary, open } = self.inputs.next()?;
-            piece.starts = Some(name.clone());
-            if piece.end.is_none() {
-                match open() {
-                    Ok(reader) => self.cutter = Some(Cutter::new(reader, name, format, if_binary)),
-                    Err(end) => piece.end = Some(end),
+    fn cut(&mut self, plan: &Plan, control: &Control, worker: &mut Worker) -> Option<(Piece, Option<Cut>)> {
+        let wanted_from = self.output.wanted_from.load(Ordering::Relaxed);
+        let stop = match wanted_from {
+            _ if control.is_cancelled() => Some(End::Failed(Error::Cancelled)),
+            usize::MAX => Some(End::Skipped("not reached, after an earlier failure".into())),
+            _ => None,
+        };
+        let (name, mut unpacker) = match self.open.take() {
+            Some(open) => open,
+            None => {
+                let Input { name, open } = self.inputs.next()?;
+                match stop.map_or_else(open, Err) {
+                    Ok(unpacker) => {
+                        self.open = Some((name, unpacker));
+                        return self.cut(plan, control, worker);
+                    }
+                    Err(end) => {
+                        let step = Step { starts: Some(name.clone()), end: Some(end), ..Step::default() };
+                        return self.piece(step, Some(name));
+                    }
                 }
             }
+        };
+        let mut step = match stop {
+            Some(end) => unpacker.stop(end),
+            None if self.text < wanted_from => unpacker.end_text(End::Done),
+            None => unpacker.next(plan, worker),
+        };
+        // A read that is waiting fails when the job is cancelled.
+        if control.is_cancelled() && matches!(step.end, Some(End::Failed(_))) {
+            step.end = Some(End::Failed(Error::Cancelled));
         }
-        let mut cut = None;
-        if piece.end.is_none() {
-            (cut, piece.end) = self.cutter.as_mut()?.cut(plan, worker);
+        if unpacker.is_done() {
+            return self.piece(step, Some(name));
         }
-        if piece.end.is_some() {
-            self.cutter = None;
-            self.input += 1;
-        } else if cut.is_none() && piece.starts.is_none() {
-            return None;
-        }
-        self.sequence += 1;
-        Some((piece, cut))
+        self.open = Some((name, unpacker));
+        self.piece(step, None)
     }
 
-    fn is_exhausted(&self) -> bool {
-        self.cutter.is_none() && self.inputs.len() == 0
+    /// `ended` is the name of the input, if this is its last step.
+    fn piece(&mut self, step: Step, ended: Option<String>) -> Option<(Piece, Option<Cut>)> {
+        let Step { starts, cut, end, member, compression } = step;
+        let is_cancelled = matches!(end, Some(End::Failed(Error::Cancelled)));
+        let last_input = ended.filter(|_| self.inputs.len() == 0 || is_cancelled);
+        if cut.is_none() && end.is_none() && last_input.is_none() {
+            return None;
+        }
+        self.is_exhausted = last_input.is_some();
+        self.text += usize::from(end.is_some());
+        let compression = self.output.compression.or(compression.filter(|_| self.output.is_mirror));
+        let piece = Piece { sequence: self.sequence, starts, end, member, compression, last_input, ..Piece::default() };
+        self.sequence += 1;
+        Some((piece, cut))
     }
 }
 
@@ -197,7 +233,7 @@ impl<'a> Scheduler<'a> {
         let _wake = WakeOthers(self);
         let mut worker = Worker::default();
         while let Some(mut reader) = self.next_reader() {
-            let next = reader.cut(&self.kernels.plan, &mut worker);
+            let next = reader.cut(&self.kernels.plan, self.settings.control, &mut worker);
             let output = reader.output.clone();
             let has_more = self.pass_on(reader);
             if let Some((mut piece, cut)) = next {
@@ -205,7 +241,7 @@ impl<'a> Scheduler<'a> {
                     self.add_worker(scope);
                 }
                 if let Some(cut) = cut {
-                    self.process(cut, &mut worker, output.compression, &mut piece);
+                    self.process(cut, &mut worker, &mut piece);
                 }
                 self.deliver(&output, piece);
             } else {
@@ -217,9 +253,18 @@ impl<'a> Scheduler<'a> {
         }
     }
 
+    /// Those that the workers have left under way, so that what they have done is reported.
+    fn end_cancelled_tasks(&self) {
+        for mut reader in self.readers.receiver.try_iter().flatten() {
+            if let Some((piece, _)) = reader.cut(&self.kernels.plan, self.settings.control, &mut Worker::default()) {
+                self.deliver(&reader.output, piece);
+            }
+        }
+    }
+
     /// Lets another worker have `reader`. Returns whether any task has more to read.
     fn pass_on(&self, reader: Box<TaskReader<'a>>) -> bool {
-        if reader.is_exhausted() {
+        if reader.is_exhausted {
             return self.tasks_being_read.fetch_sub(1, Ordering::AcqRel) > 1;
         }
         self.readers.push(Some(reader));
@@ -252,19 +297,21 @@ impl<'a> Scheduler<'a> {
     }
 
     fn start(&self, index: usize, task: Task<'a>) -> Box<TaskReader<'a>> {
-        let Task { inputs, sink, rejects, compression, is_always_made } = task;
-        let destination = Destination { sink, rejects, compression, is_always_made };
+        let Task { inputs, sink, rejects, compression } = task;
+        let is_mirror = sink.is_mirror();
+        let destination = Destination { sink, rejects, compression };
         let writer = Mutex::new(Writer::new(&self.kernels.plan, self.settings, inputs.len(), destination));
-        let output = TaskOutput { index, compression, finished: Queue::default(), writer, wanted_from: 0.into() };
-        Box::new(TaskReader { output: output.into(), inputs, cutter: None, input: 0, sequence: 0 })
+        let output =
+            TaskOutput { index, compression, is_mirror, finished: Queue::default(), writer, wanted_from: 0.into() };
+        Box::new(TaskReader { output: output.into(), inputs, open: None, text: 0, sequence: 0, is_exhausted: false })
     }
 
-    fn process(&self, cut: Cut, worker: &mut Worker, compression: Option<Compression>, piece: &mut Piece) {
+    fn process(&self, cut: Cut, worker: &mut Worker, piece: &mut Piece) {
         piece.output = lock(&self.spare_outputs).pop().unwrap_or_default();
         piece.processed = worker.process(self.kernels, cut, self.settings.counting, &mut piece.output);
         piece.ends_line = piece.output.last().map(|&last| last == b'\n');
         if !piece.output.is_empty()
-            && let Err(error) = worker.finish(&self.kernels.plan, compression, &mut piece.output)
+            && let Err(error) = worker.finish(&self.kernels.plan, piece.compression, &mut piece.output)
         {
             piece.error = Some(error);
         }

@@ -1,5 +1,7 @@
 //! What the first bytes of an input say it is.
 
+use super::binary;
+use super::compression::Compression;
 use super::task::{End, IfBinary};
 use crate::plan::Plan;
 use crate::record::known_encoding;
@@ -8,38 +10,77 @@ use hanpipe_charset::{Encoding, Family, utf16_32};
 
 const SAMPLE: usize = 8 << 10;
 
-/// The encoding of every line, unless that is to be detected; or why the input ends here.
-pub fn source_encoding(start: &[u8], plan: &Plan, if_binary: IfBinary, name: &str) -> Result<Option<Encoding>, End> {
-    let refuse = |reason: String| Err(End::Failed(Error::Input { input: name.into(), reason }));
-    let sample = &start[..start.len().min(SAMPLE)];
-    let known = known_encoding(plan, start);
-    // Even where `from` says otherwise, wide text is no binary, and its BOM must not pass unseen.
-    let wide = match known {
+/// Why an input with this start is not read, if it is not text.
+pub fn refusal(start: &[u8], plan: &Plan, if_binary: IfBinary, name: &str) -> Option<End> {
+    let failure = |reason: String| Error::Input { input: name.into(), reason };
+    if if_binary == IfBinary::Process {
+        return None;
+    }
+    // Text may be in there, so to pass over it would be to miss some.
+    if let Some(kind) = unsupported_archive(start) {
+        return Some(End::Unopened(failure(format!("{kind} cannot be opened; unpack it first"))));
+    }
+    let wide = wide_form(start, plan);
+    if binary::is_text(start, wide) || (wide.is_some() && is_narrow_text(start)) {
+        return None;
+    }
+    Some(match (binary::kind(start), if_binary) {
+        (Some(kind), IfBinary::Skip) => End::NotText(format!("not text ({kind})")),
+        (None, IfBinary::Skip) => End::NotText("not text".into()),
+        (Some(kind), _) => End::Failed(failure(format!("this is not text, but {kind}; unpack or export it first"))),
+        (None, _) => End::Failed(failure("this is not text; to convert it anyway, give it on standard input".into())),
+    })
+}
+
+fn unsupported_archive(start: &[u8]) -> Option<&'static str> {
+    match start {
+        [b'7', b'z', 0xBC, 0xAF, 0x27, 0x1C, ..] => Some("a 7z archive"),
+        [b'R', b'a', b'r', b'!', 0x1A, 0x07, ..] => Some("a RAR archive"),
+        [0x1F, 0x9D, 0x89..=0x90, ..] => Some("a .Z file"),
+        [b'L', b'Z', b'I', b'P', 1, ..] => Some("an lzip file"),
+        // The first layer is off by now.
+        _ if Compression::of_content(start).is_some() => Some("a file that is compressed twice"),
+        _ => None,
+    }
+}
+
+/// Even where `from` says otherwise, wide text is no binary, and its BOM must not pass unseen.
+fn wide_form(start: &[u8], plan: &Plan) -> Option<Encoding> {
+    match known_encoding(plan, start) {
         Some(narrow) if narrow.family() != Family::Wide => {
-            sample.contains(&0).then(|| utf16_32::recognise(start)).flatten()
+            start[..start.len().min(SAMPLE)].contains(&0).then(|| utf16_32::recognise(start)).flatten()
         }
         wide => wide,
-    };
-    let has_bom = matches!(start, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [0, 0, 0xFE, 0xFF, ..]);
-    if if_binary != IfBinary::Process && !has_bom {
-        match (known_kind(sample), if_binary) {
-            (Some(kind), IfBinary::Fail) => {
-                return refuse(format!("this is not text, but {kind}; unpack or export it first"));
-            }
-            (Some(kind), _) => return Err(End::Skipped(format!("not text ({kind})"))),
-            (None, IfBinary::Skip) if wide.is_none() && odd_controls(sample).count_ones() >= 8 => {
-                return Err(End::Skipped("not text".into()));
-            }
-            (None, _) => {}
-        }
     }
-    let marked = wide.filter(|_| has_bom).or(is_marked_utf8(sample).then_some(Encoding::UTF_8));
-    match (plan.decode.from.map(Encoding::superset), marked) {
-        (Some(from), Some(marked)) if from.family() != marked.family() => refuse(format!(
+}
+
+/// The encoding of every line, unless that is to be detected. The error is a reason.
+pub fn source_encoding(start: &[u8], plan: &Plan) -> Result<Option<Encoding>, String> {
+    let Some(from) = plan.decode.from.map(Encoding::superset) else {
+        return Ok(
+            known_encoding(plan, start).filter(|&wide| binary::is_text(start, Some(wide)) || !is_narrow_text(start))
+        );
+    };
+    let marked = if has_wide_bom(start) {
+        wide_form(start, plan)
+    } else {
+        is_marked_utf8(&start[..start.len().min(SAMPLE)]).then_some(Encoding::UTF_8)
+    };
+    match marked {
+        Some(marked) if from.family() != marked.family() => Err(format!(
             "it starts with a {marked} byte order mark, but is to be read as {from}; leave out `from` to detect the encoding"
         )),
-        _ => Ok(known),
+        _ => Ok(known_encoding(plan, start)),
     }
+}
+
+/// A payload at the start of a log can pass for wide text, though the whole does not.
+fn is_narrow_text(start: &[u8]) -> bool {
+    !has_wide_bom(start) && binary::is_text(start, None)
+}
+
+fn has_wide_bom(start: &[u8]) -> bool {
+    matches!(start, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [0, 0, 0xFE, 0xFF, ..])
 }
 
 /// A BOM, and more UTF-8 to show that it is one.
@@ -47,22 +88,4 @@ fn is_marked_utf8(sample: &[u8]) -> bool {
     sample
         .strip_prefix("\u{feff}".as_bytes())
         .is_some_and(|rest| str::from_utf8(rest).map_or_else(|error| error.error_len().is_none(), |_| true))
-}
-
-/// A bit for each control that is there, of those that text seldom has.
-fn odd_controls(sample: &[u8]) -> u32 {
-    const USUAL: u32 = 1 << b'\t' | 1 << b'\n' | 1 << b'\r' | 1 << 0x0C | 1 << 0x1B;
-    sample.iter().fold(0, |seen, &byte| seen | 1_u32.checked_shl(byte.into()).unwrap_or(0)) & !USUAL
-}
-
-/// Some signatures are just letters, such as `BM`, so a match counts only beside bytes that text lacks.
-fn known_kind(sample: &[u8]) -> Option<&'static str> {
-    let kind = infer::get(sample).filter(|kind| kind.matcher_type() != infer::MatcherType::Text)?;
-    let is_letters = sample[..sample.len().min(4)].iter().all(|byte| matches!(byte, b' '..=b'~'));
-    let is_sure = match kind.extension() {
-        "pdf" | "tar" => sample.starts_with(b"%PDF-") || sample.contains(&0),
-        _ if is_letters => sample[..sample.len().min(32)].contains(&0) || odd_controls(sample).count_ones() >= 8,
-        _ => odd_controls(sample) != 0,
-    };
-    is_sure.then_some(kind.mime_type())
 }

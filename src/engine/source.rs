@@ -1,14 +1,16 @@
 //! Cutting an input into blocks of whole records.
 
+use super::archive::{Archive, Contents};
 use super::compression::{Compression, Stream};
-use super::sniff;
+use super::pipe::{Blocking, Idle};
 use super::task::{End, IfBinary};
+use super::{binary, sniff};
 use crate::format::{Layout, RecordEnd, line_end};
 use crate::plan::{Format, Plan};
 use crate::record::{BLOCK, KEPT_CAPACITY, decode_sample};
 use crate::report::Error;
 use hanpipe_charset::{Encoding, Family, utf16_32};
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, Cursor, ErrorKind, Read};
 use std::sync::Arc;
 
 /// What is read beyond a block's length at first, in the hope that the last record ends there.
@@ -19,6 +21,17 @@ const LONG_LINE: usize = 1 << 20;
 
 /// Where the start of a very long line, in the given encoding, can be cut.
 pub type PieceLen<'a> = dyn FnMut(&[u8], Option<Encoding>) -> Option<usize> + 'a;
+
+/// Whether these lines, whose encoding is to be detected, would be read the same whatever came after them.
+pub type IsSettled<'a> = dyn FnMut(&[u8]) -> bool + 'a;
+
+/// What an input is taken to be before it is read.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Expected {
+    Text,
+    Archive(Archive),
+    Either,
+}
 
 /// Bytes in storage that stays initialised, so that it can be read into again at no cost.
 #[derive(Default)]
@@ -61,6 +74,8 @@ enum Filled {
     Fully,
     /// The input is slow, or has failed.
     ForNow,
+    /// The input has only just paused, and is worth waiting for.
+    UntilIdle,
     ToTheEnd,
 }
 
@@ -81,10 +96,14 @@ enum Change {
     ToNarrow,
 }
 
-pub struct Source<R> {
+pub struct Source<R: Read> {
     name: String,
     format: Format,
     if_binary: IfBinary,
+    pub expected: Expected,
+    /// Set if the input has turned out to be one. It then has no blocks.
+    pub archive: Option<Archive>,
+    pub compression: Option<Compression>,
     stream: Stream<R>,
     /// Bytes that come before the stream's, and how many of them are used.
     pending: (Vec<u8>, usize),
@@ -94,8 +113,8 @@ pub struct Source<R> {
     is_in_hole: bool,
     is_in_line: bool,
     has_ended: bool,
-    /// Set when the look at the first bytes has waited already, so that the first block does not wait again.
-    is_slow: bool,
+    /// The pause that the look at the first bytes has met, so that the first block does not wait again.
+    pause: Option<Filled>,
     failure: Option<io::Error>,
     layout: Option<Arc<Layout>>,
 }
@@ -107,6 +126,9 @@ impl<R: Read> Source<R> {
             name,
             format,
             if_binary,
+            expected: Expected::Text,
+            archive: None,
+            compression: None,
             stream,
             pending: (Vec::new(), 0),
             wide: None,
@@ -114,10 +136,21 @@ impl<R: Read> Source<R> {
             is_in_hole: false,
             is_in_line: false,
             has_ended: false,
-            is_slow: false,
+            pause: None,
             failure: None,
             layout: None,
         }
+    }
+
+    /// The reader, wherever it has got to.
+    pub fn into_inner(self) -> Option<R> {
+        self.stream.into_inner()
+    }
+
+    /// All of an input that has had no block, decompressed.
+    pub fn into_contents(mut self) -> io::Result<Contents<R>> {
+        let start = self.pending.0.split_off(self.pending.1);
+        self.failure.map_or(Ok(Blocking(Cursor::new(start).chain(self.stream))), Err)
     }
 
     /// Known once a block is not empty.
@@ -142,6 +175,7 @@ impl<R: Read> Source<R> {
         plan: &Plan,
         buffer: &mut Buffer,
         mut piece_len: Option<&mut PieceLen>,
+        is_settled: &mut IsSettled,
     ) -> Option<End> {
         buffer.clear();
         self.is_in_hole = false;
@@ -203,6 +237,10 @@ impl<R: Read> Source<R> {
                 _ if whole >= BLOCK => break None,
                 _ if whole > 0 && bytes.len() >= whole + BLOCK && is_hole(&bytes[whole..whole + BLOCK]) => break None,
                 Filled::ForNow => break self.failed(),
+                Filled::UntilIdle if whole > 0 && (layout.source.is_some() || is_settled(&bytes[..whole])) => {
+                    break None;
+                }
+                Filled::UntilIdle => {}
                 _ => {
                     // Each round searches the record anew, so the steps must grow with it.
                     let step = ((goal - whole) / 4).max(4 * SLACK);
@@ -253,17 +291,27 @@ impl<R: Read> Source<R> {
     fn start(&mut self, plan: &Plan, buffer: &mut Buffer) -> Result<Option<Arc<Layout>>, End> {
         let filled = self.fill(buffer, BLOCK);
         if let (Some(compression), Stream::Plain(_)) = (Compression::of_content(buffer.bytes()), &self.stream) {
+            self.compression = Some(compression);
             self.failure = self.stream.decompress(compression, buffer.bytes().into()).err().or(self.failure.take());
             (buffer.len, self.has_ended) = (0, false);
             return self.start(plan, buffer);
         }
-        let is_waiting = filled == Filled::ForNow && self.failure.is_none();
-        if filled == Filled::ForNow && !buffer.bytes().contains(&b'\n') {
+        // Rows settle their delimiter together, and a payload is judged by the lines after it.
+        if filled == Filled::UntilIdle && (self.format == Format::Csv || !binary::is_plain(buffer.bytes())) {
+            return Ok(None);
+        }
+        let is_paused = matches!(filled, Filled::ForNow | Filled::UntilIdle);
+        let is_waiting = is_paused && self.failure.is_none();
+        if is_paused && !buffer.bytes().contains(&b'\n') {
             return self.failed().map_or(Ok(None), Err);
         }
         let source = match &self.wide {
             Some(wide) => Some(wide.form),
-            None => sniff::source_encoding(buffer.bytes(), plan, self.if_binary, &self.name)?,
+            None => {
+                self.check_is_text(plan, buffer)?;
+                sniff::source_encoding(buffer.bytes(), plan)
+                    .map_err(|reason| End::Failed(Error::Input { input: self.name.clone(), reason }))?
+            }
         };
         if let Some(form) = source.filter(|source| source.family() == Family::Wide && self.wide.is_none()) {
             let may_end = plan.decode.from.is_none();
@@ -272,14 +320,39 @@ impl<R: Read> Source<R> {
             self.transcode();
             if is_waiting { self.take_pending(buffer, BLOCK) } else { _ = self.fill(buffer, BLOCK) }
         }
+        // The layout and the cuts must not depend on how much it took to tell text.
+        if buffer.len > BLOCK + SLACK {
+            self.unread(buffer, BLOCK);
+        }
         match Layout::new(plan, self.format, source, || decode_sample(plan, source, buffer.bytes())) {
             Ok(layout) => {
-                self.is_slow = is_waiting;
+                self.pause = is_waiting.then_some(filled);
                 Ok(Some(self.layout.insert(layout.into()).clone()))
             }
             // The header may be yet to come.
             Err(_) if is_waiting && plan.check_format(self.format).is_ok() => Ok(None),
             Err(reason) => Err(self.failed().unwrap_or(End::Failed(Error::Input { input: self.name.clone(), reason }))),
+        }
+    }
+
+    /// Ends an input that is an archive or a binary. `buffer` has its start, and may be given more.
+    fn check_is_text(&mut self, plan: &Plan, buffer: &mut Buffer) -> Result<(), End> {
+        self.archive = match self.expected {
+            Expected::Text => None,
+            Expected::Archive(archive) => Some(archive),
+            Expected::Either => Archive::of_content(buffer.bytes()),
+        };
+        if self.archive.is_some() {
+            return Err(End::Done);
+        }
+        let is_in_doubt = || !binary::is_plain(buffer.bytes()) && binary::kind(buffer.bytes()).is_none();
+        if self.if_binary != IfBinary::Process && buffer.len >= BLOCK && is_in_doubt() {
+            self.fill(buffer, binary::LONG_SAMPLE);
+        }
+        match sniff::refusal(buffer.bytes(), plan, self.if_binary, &self.name) {
+            // Corrupt data decompresses to junk.
+            Some(refusal) => Err(self.failed().unwrap_or(refusal)),
+            None => Ok(()),
         }
     }
 
@@ -291,8 +364,10 @@ impl<R: Read> Source<R> {
                 return Filled::Fully;
             } else if self.wide.as_ref().is_some_and(|wide| wide.has_ended) {
                 return Filled::ToTheEnd;
-            } else if self.failure.is_some() || std::mem::take(&mut self.is_slow) {
+            } else if self.failure.is_some() {
                 return Filled::ForNow;
+            } else if let Some(pause) = self.pause.take() {
+                return pause;
             } else if self.has_ended {
                 return Filled::ToTheEnd;
             }
@@ -305,6 +380,7 @@ impl<R: Read> Source<R> {
                     self.transcode();
                 }
                 (Err(error), _) if error.kind() == ErrorKind::Interrupted => {}
+                (Err(error), _) if error.get_ref().is_some_and(|cause| cause.is::<Idle>()) => return Filled::UntilIdle,
                 (Err(error), _) if error.kind() == ErrorKind::WouldBlock => return Filled::ForNow,
                 (Err(error), _) => self.failure = Some(error),
             }

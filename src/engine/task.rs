@@ -2,6 +2,7 @@
 
 use super::compression::Compression;
 use super::control::Control;
+use super::unpacker::Unpacker;
 use crate::plan::Format;
 use crate::record::{Counting, Refused};
 use crate::report::{DamageLimit, Error};
@@ -13,16 +14,15 @@ pub struct Task<'a> {
     pub inputs: Box<dyn ExactSizeIterator<Item = Input<'a>> + Send + 'a>,
     pub sink: Box<dyn Sink + 'a>,
     pub rejects: Option<Box<dyn Rejects + 'a>>,
+    /// Without one, a [mirror](Sink::is_mirror) compresses each text as it was.
     pub compression: Option<Compression>,
-    /// Whether the output is made even if every input is skipped.
-    pub is_always_made: bool,
 }
 
 impl<'a> Task<'a> {
     /// From one input to `sink`, with no rejects file.
     pub fn simple(input: Input<'a>, sink: impl Sink + 'a) -> Self {
         let inputs = Box::new(std::iter::once(input));
-        Self { inputs, sink: Box::new(sink), rejects: None, compression: None, is_always_made: true }
+        Self { inputs, sink: Box::new(sink), rejects: None, compression: None }
     }
 }
 
@@ -46,18 +46,32 @@ pub type Reader<'a> = Box<dyn Read + Send + 'a>;
 /// What becomes of an input that is not text.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum IfBinary {
-    /// It was only found in a folder.
+    /// It was only found in a folder, or goes to a mirror.
     Skip,
-    /// It was asked for, so only a known kind of file is refused.
+    /// It was asked for by name.
     Fail,
     Process,
 }
 
 pub struct Input<'a> {
     pub name: String,
-    pub format: Format,
-    pub if_binary: IfBinary,
-    pub open: Box<dyn FnOnce() -> Result<Reader<'a>, End> + Send + 'a>,
+    pub open: Box<dyn FnOnce() -> Result<Unpacker<Reader<'a>>, End> + Send + 'a>,
+}
+
+impl<'a> Input<'a> {
+    /// For a stream that is not a file's.
+    pub fn of_stream(name: &str, reader: impl Read + Send + 'a, format: Format) -> Self {
+        let unpacker = Unpacker::new(Box::new(reader) as Reader, name.into(), format, IfBinary::Process);
+        Self { name: name.into(), open: Box::new(move || Ok(unpacker)) }
+    }
+}
+
+/// What a mirror is to have for a text.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fate {
+    /// What has been written since the text before.
+    Converted,
+    Copied,
 }
 
 /// Where output goes.
@@ -65,6 +79,14 @@ pub trait Sink: Send {
     fn write(&mut self, bytes: &[u8]) -> Result<(), Error>;
     /// Whether what is written is out at once, and cannot be taken back.
     fn is_direct(&self) -> bool;
+    /// Whether each text is an output of its own, and what is not text is kept too.
+    fn is_mirror(&self) -> bool {
+        false
+    }
+    /// Tells a mirror that a text has ended well: the input, or the member of it with this number.
+    fn end_text(&mut self, _member: Option<usize>, _fate: Fate) -> Result<(), Error> {
+        Ok(())
+    }
     /// Makes the output final. One that is dropped instead leaves nothing, unless it is direct.
     fn commit(self: Box<Self>) -> Result<(), Error>;
 }
@@ -98,6 +120,10 @@ pub trait Rejects: Send {
 pub enum End {
     Done,
     Skipped(String),
+    /// It is skipped for this reason, but a mirror copies it.
+    NotText(String),
+    /// It fails, as it may hold text that cannot be reached. A mirror copies it all the same.
+    Unopened(Error),
     Failed(Error),
     /// The record after the last block is over the limit. Only the ledger knows its line.
     TooLong,

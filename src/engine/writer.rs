@@ -3,7 +3,7 @@
 use super::blocks::finish_output;
 use super::compression::Compression;
 use super::ledger::Ledger;
-use super::task::{End, Rejects, Settings, Sink};
+use super::task::{End, Fate, Rejects, Settings, Sink};
 use crate::plan::Plan;
 use crate::record::Processed;
 use crate::report::{Error, InputReport};
@@ -14,16 +14,22 @@ use std::collections::BTreeMap;
 pub struct Piece {
     /// Its place among those of its task.
     pub sequence: u64,
-    /// The name of its input, if it is the first of that.
+    /// The name of its text, if it is the first of that.
     pub starts: Option<String>,
+    /// The number of that text in its archive.
+    pub member: Option<usize>,
+    /// That of `output`.
+    pub compression: Option<Compression>,
     pub output: Vec<u8>,
     /// Whether the output ends with a line end, unless it is empty.
     pub ends_line: Option<bool>,
     pub processed: Processed,
     /// Why its output could not be finished.
     pub error: Option<Error>,
-    /// How its input ended, if it is the last of that.
+    /// How its text ended, if it is the last of that.
     pub end: Option<End>,
+    /// The name of its input, if it is the last piece of the task.
+    pub last_input: Option<String>,
 }
 
 /// Where a task's results go.
@@ -31,7 +37,6 @@ pub struct Destination<'a> {
     pub sink: Box<dyn Sink + 'a>,
     pub rejects: Option<Box<dyn Rejects + 'a>>,
     pub compression: Option<Compression>,
-    pub is_always_made: bool,
 }
 
 pub struct Writer<'a> {
@@ -49,6 +54,9 @@ pub struct Writer<'a> {
     /// The input in hand, and the reports of those before it.
     ledger: Ledger,
     reports: Vec<InputReport>,
+    /// Whether the output lacks something, and so is not kept.
+    is_incomplete: bool,
+    is_finished: bool,
     /// Of all inputs so far.
     records: u64,
     damaged_records: u64,
@@ -67,12 +75,14 @@ impl<'a> Writer<'a> {
             is_in_input: false,
             ledger: Ledger::default(),
             reports: Vec::with_capacity(input_count),
+            is_incomplete: false,
+            is_finished: false,
             records: 0,
             damaged_records: 0,
         }
     }
 
-    /// The first input of which more blocks are of any use.
+    /// The first text of which more blocks are of any use.
     pub fn wanted_from(&self) -> usize {
         match self.destination {
             Some(_) => self.reports.len() + usize::from(self.ledger.error.is_some()),
@@ -89,6 +99,11 @@ impl<'a> Writer<'a> {
                 self.ledger = Ledger::new(name);
                 self.is_in_input = false;
             }
+            if let Some(destination) = &mut self.destination
+                && destination.sink.is_mirror()
+            {
+                destination.compression = piece.compression;
+            }
             if self.ledger.error.is_none() {
                 let written = match piece.error {
                     None => self.write(&piece.output, piece.ends_line, piece.processed),
@@ -101,7 +116,10 @@ impl<'a> Writer<'a> {
             }
             recycle(piece.output);
             if let Some(end) = piece.end {
-                self.end_input(end);
+                self.end_text(end, piece.member);
+            }
+            if let Some(input) = piece.last_input {
+                self.finish(input);
             }
         }
     }
@@ -147,33 +165,59 @@ impl<'a> Writer<'a> {
         })
     }
 
-    fn end_input(&mut self, end: End) {
-        let is_skipped = matches!(end, End::Skipped(_));
+    fn end_text(&mut self, end: End, member: Option<usize>) {
+        let fate = match end {
+            _ if self.ledger.error.is_some() => None,
+            End::Done => Some(Fate::Converted),
+            End::NotText(_) | End::Unopened(_) => Some(Fate::Copied),
+            End::Skipped(_) | End::Failed(_) | End::TooLong => None,
+        };
         self.ledger.end(self.plan, end);
-        if self.reports.len() + 1 == self.input_count
-            && let Err(error) = self.commit(is_skipped)
-        {
-            self.ledger.error = Some(error);
+        let mut report = std::mem::take(&mut self.ledger).into_report(self.plan, self.settings.counting.changes);
+        match fate.map_or(Ok(false), |fate| self.tell_mirror(member, fate)) {
+            Ok(is_mirrored) => report.copied = is_mirrored && fate == Some(Fate::Copied),
+            Err(error) => {
+                report.error = Some(error);
+                self.destination = None;
+            }
         }
-        self.reports.push(std::mem::take(&mut self.ledger).into_report(self.plan, self.settings.counting.changes));
+        self.is_incomplete |= report.error.is_some() && !report.copied;
+        self.reports.push(report);
     }
 
-    /// Makes the output final, if it is wanted and whole.
-    fn commit(&mut self, is_last_skipped: bool) -> Result<(), Error> {
-        let Some(mut destination) = self.destination.take() else { return Ok(()) };
-        let are_all_skipped = is_last_skipped && self.reports.iter().all(|report| report.skipped.is_some());
-        let has_failed = self.ledger.error.is_some() || self.reports.iter().any(|report| report.error.is_some());
-        if has_failed || (are_all_skipped && !destination.is_always_made) {
-            return Ok(());
+    /// Returns whether there is one.
+    fn tell_mirror(&mut self, member: Option<usize>, fate: Fate) -> Result<bool, Error> {
+        let Some(destination) = self.destination.as_mut().filter(|destination| destination.sink.is_mirror()) else {
+            return Ok(false);
+        };
+        if self.ends_line.take().is_none() && fate == Fate::Converted {
+            destination.write_empty(self.plan)?;
         }
+        destination.sink.end_text(member, fate)?;
+        Ok(true)
+    }
+
+    fn finish(&mut self, input: String) {
+        self.is_finished = true;
+        let committed = self.commit();
+        if committed.is_err() || self.is_incomplete {
+            self.reports.iter_mut().for_each(|report| report.copied = false);
+        }
+        let Err(error) = committed else { return };
+        match self.reports.last_mut() {
+            Some(last) if last.name == input => last.error = Some(error),
+            _ => self.reports.push(InputReport { name: input, error: Some(error), ..InputReport::default() }),
+        }
+    }
+
+    /// Makes the output final, if it is whole.
+    fn commit(&mut self) -> Result<(), Error> {
+        let Some(mut destination) = self.destination.take().filter(|_| !self.is_incomplete) else { return Ok(()) };
         // Ctrl-C also ends the program that feeds a pipe, which looks like the end of the input.
-        if self.settings.control.is_cancelled() {
-            return Err(Error::Cancelled);
-        }
+        self.settings.control.check()?;
         self.check_damage(true)?;
-        if self.ends_line.is_none() {
-            // Even an empty archive needs its header.
-            destination.finish_and_write(self.plan, self.plan.encode.preamble().unwrap_or_default())?;
+        if self.ends_line.is_none() && !destination.sink.is_mirror() {
+            destination.write_empty(self.plan)?;
         }
         // The rejects go first, so that no output ever exists without its own.
         if let Some(rejects) = &mut destination.rejects {
@@ -184,11 +228,16 @@ impl<'a> Writer<'a> {
 
     /// The reports, once, after the last input has ended.
     pub fn take_reports(&mut self) -> Option<Vec<InputReport>> {
-        (self.reports.len() == self.input_count).then(|| std::mem::take(&mut self.reports))
+        std::mem::take(&mut self.is_finished).then(|| std::mem::take(&mut self.reports))
     }
 }
 
 impl Destination<'_> {
+    /// Even an empty output has its BOM, and the header of its compression.
+    fn write_empty(&mut self, plan: &Plan) -> Result<(), Error> {
+        self.finish_and_write(plan, plan.encode.preamble().unwrap_or_default())
+    }
+
     fn finish_and_write(&mut self, plan: &Plan, mut bytes: Vec<u8>) -> Result<(), Error> {
         finish_output(plan, self.compression, &mut bytes, &mut Vec::new())?;
         self.sink.write(&bytes)

@@ -1,5 +1,6 @@
 //! The checks that nothing is overwritten by mistake.
 
+use super::finder::Entry;
 use super::inputs::{Found, input_name};
 use super::platform::{self, Identity};
 use crate::message::name_of;
@@ -12,14 +13,16 @@ use std::path::{Path, PathBuf};
 #[derive(Clone, Copy)]
 pub enum Claimant<'a> {
     Named(&'static str),
-    OutputOf(&'a Found),
+    OutputOf(&'a Path),
+    CopyOf(&'a Entry),
 }
 
 impl std::fmt::Display for Claimant<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::Named(name) => f.write_str(name),
-            Self::OutputOf(found) => f.write_str(&found.name()),
+            Self::OutputOf(path) => f.write_str(&name_of(path)),
+            Self::CopyOf(folder) => f.write_str(&name_of(&folder.path)),
         }
     }
 }
@@ -35,15 +38,15 @@ pub struct Guard<'a> {
 
 impl<'a> Guard<'a> {
     pub fn new(found: &'a [Found], pipeline_files: &'a [PathBuf]) -> Self {
-        let inputs = found.iter().filter_map(|found| Some((found.identity()?.to_owned(), found.path.as_deref())));
+        let inputs = found.iter().filter_map(|found| Some((found.identity()?, found.path.as_deref())));
         let others = pipeline_files
             .iter()
             .filter_map(|path| Some((platform::identity(path, &fs::metadata(path).ok()?)?, Some(path.as_path()))));
         Self { inputs: inputs.chain(others).collect(), outputs: HashMap::new(), real_folders: HashMap::new() }
     }
 
-    pub fn check_is_no_input(&self, path: &Path, metadata: &fs::Metadata, name: &str) -> Result<(), Error> {
-        let Some(input) = platform::identity(path, metadata).and_then(|identity| self.inputs.get(&identity)) else {
+    pub fn check_is_no_input(&self, output: Option<Identity>, name: &str) -> Result<(), Error> {
+        let Some(input) = output.and_then(|identity| self.inputs.get(&identity)) else {
             return Ok(());
         };
         let input = input_name(*input);
@@ -67,25 +70,64 @@ impl<'a> Guard<'a> {
         }
     }
 
+    fn real_output(&mut self, path: &Path) -> Result<PathBuf, Error> {
+        let absolute = std::path::absolute(path);
+        Ok(self.real(&absolute.map_err(|error| Error::Usage(format!("cannot write {:?}: {error}", name_of(path))))?))
+    }
+
     /// Takes `path` for `what`.
     pub fn claim(&mut self, path: &Path, what: Claimant<'a>) -> Result<(), Error> {
-        let mut real = self.real(
-            &std::path::absolute(path)
-                .map_err(|error| Error::Usage(format!("cannot write {:?}: {error}", name_of(path))))?,
-        );
+        let mut real = self.real_output(path)?;
         // The second finds `new/../input.log`, which the first cannot see before `new` is made.
         match fs::metadata(path).or_else(|_| fs::metadata(&real)) {
-            Ok(metadata) if !metadata.is_file() => return Ok(()),
-            Ok(metadata) => {
-                self.check_is_no_input(&real, &metadata, &name_of(path))?;
+            Ok(metadata) if !metadata.is_file() && matches!(what, Claimant::Named(_)) => return Ok(()),
+            Ok(metadata) if metadata.is_file() => {
+                self.check_is_no_input(platform::identity(&real, &metadata), &name_of(path))?;
                 real = real.canonicalize().unwrap_or(real);
             }
-            Err(_) => {}
+            _ => {}
         }
-        let Some(other) = self.outputs.insert(real, what) else { return Ok(()) };
+        self.take(real, path, what)
+    }
+
+    /// Takes `path` for the copy of a symbolic link, which replaces what has that name, and not what that leads to.
+    pub fn claim_link(&mut self, path: &Path, link: &'a Path) -> Result<(), Error> {
+        let real = self.real_output(path)?;
+        if let Some(metadata) = fs::symlink_metadata(&real).ok().filter(fs::Metadata::is_file) {
+            self.check_is_no_input(platform::identity(&real, &metadata), &name_of(path))?;
+        }
+        self.take(real, path, Claimant::OutputOf(link))
+    }
+
+    /// Takes `path` for the copy of a folder. Folders of one name in several inputs may share it.
+    pub fn claim_folder(&mut self, path: &Path, folder: &'a Entry) -> Result<(), Error> {
+        // An earlier run may have copied it from an input, and it may lead anywhere.
+        if path.is_symlink() {
+            return Err(Error::Usage(format!(
+                "{} is a link, and the folder {} is not written through it; remove it, or write somewhere else",
+                name_of(path),
+                name_of(&folder.path)
+            )));
+        }
+        let real = self.real_output(path)?;
+        match self.outputs.get(&spelling(real.clone())) {
+            Some(Claimant::CopyOf(other)) if spelling(other.relative.clone()) == spelling(folder.relative.clone()) => {
+                Ok(())
+            }
+            _ => self.take(real, path, Claimant::CopyOf(folder)),
+        }
+    }
+
+    fn take(&mut self, real: PathBuf, path: &Path, what: Claimant<'a>) -> Result<(), Error> {
+        let Some(other) = self.outputs.insert(spelling(real), what) else { return Ok(()) };
         Err(Error::Usage(format!(
-            "{other} and {what} would both be written to {}; name a folder above both, or run them apart",
+            "{other} and {what} would both be written to {}; rename one, name a folder above both, or run them apart",
             name_of(path)
         )))
     }
+}
+
+/// The same for two paths that the system's usual file system takes for one.
+fn spelling(path: PathBuf) -> PathBuf {
+    if cfg!(any(windows, target_os = "macos")) { path.to_string_lossy().to_lowercase().into() } else { path }
 }

@@ -1,15 +1,15 @@
-//! From files, folders and globs to a list of inputs.
+//! An input that has been found, and opening it.
 
-use super::platform::{self, Identity};
-use crate::engine::{Control, End, IfBinary, Input, Pipe, Reader};
+use super::platform::{self, Identity, Readers};
+use crate::engine::archive::{ReadSeek, Reopen};
+use crate::engine::{Control, End, Filter, IfBinary, Input, Pipe, Reader, Unpacker};
 use crate::message::name_of;
 use crate::plan::Format;
 use crate::report::Error;
-use std::fs::{self, File, Metadata};
+use std::fs::{File, Metadata};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
-use walkdir::WalkDir;
 
 /// Without a path, it is standard input.
 pub fn input_name(path: Option<&Path>) -> String {
@@ -22,35 +22,47 @@ pub struct Found {
     pub path: Option<PathBuf>,
     /// Its path in an output folder.
     pub relative: PathBuf,
-    /// Whether it was asked for by name, rather than met in a folder.
-    is_named: bool,
+    pub if_binary: IfBinary,
     facts: Result<Facts, Box<End>>,
 }
 
+#[derive(Default)]
 struct Facts {
     identity: Option<Identity>,
     /// `None` for a pipe or a device.
     size: Option<u64>,
-    mode: u32,
+    readers: Readers,
 }
 
 impl Found {
-    fn new(path: Option<&Path>, relative: &Path, is_named: bool, metadata: io::Result<Metadata>) -> Self {
+    /// `is_named` tells whether it was asked for by name, rather than met in a folder.
+    pub(super) fn new(path: &Path, relative: &Path, is_named: bool, metadata: io::Result<Metadata>) -> Self {
         let facts = match metadata {
             Ok(metadata) if metadata.is_file() => Ok(Facts {
-                identity: platform::identity(path.unwrap_or(Path::new("")), &metadata),
+                identity: platform::identity(path, &metadata),
                 size: Some(metadata.len()),
-                mode: platform::derived_mode(&metadata),
+                readers: Readers::of(path, &metadata),
             }),
-            Ok(_) if is_named => Ok(Facts { identity: None, size: None, mode: platform::OPEN_MODE }),
+            Ok(_) if is_named => Ok(Facts::default()),
             Ok(_) => Err(End::Skipped("not a regular file".into()).into()),
-            Err(error) => Err(End::Failed(Error::io("read", input_name(path), error)).into()),
+            Err(error) => Err(End::Failed(Error::io("read", name_of(path), error)).into()),
         };
-        Self { path: path.map(Path::to_owned), relative: relative.into(), is_named, facts }
+        let if_binary = if is_named { IfBinary::Fail } else { IfBinary::Skip };
+        Self { path: Some(path.into()), relative: relative.into(), if_binary, facts }
     }
 
-    fn failed(path: &Path, error: io::Error) -> Self {
-        Self::new(Some(path), Path::new(""), true, Err(error))
+    pub(super) fn standard_input() -> Self {
+        let facts = platform::unbuffered(io::stdin()).and_then(|stdin| {
+            let Some(size) = platform::stream_size(&stdin) else { return Ok(Facts::default()) };
+            let readers = Readers::of(Path::new("/dev/stdin"), &stdin.metadata()?);
+            Ok(Facts { identity: platform::stream_identity(&stdin), size: Some(size), readers })
+        });
+        let facts = facts.map_err(|error| End::Failed(Error::io("read", input_name(None), error)).into());
+        Self { path: None, relative: PathBuf::new(), if_binary: IfBinary::Process, facts }
+    }
+
+    pub(super) fn failed(path: &Path, error: io::Error) -> Self {
+        Self::new(path, Path::new(""), true, Err(error))
     }
 
     pub fn name(&self) -> String {
@@ -61,16 +73,16 @@ impl Found {
         self.facts.is_ok()
     }
 
-    pub fn identity(&self) -> Option<&Identity> {
-        self.facts.as_ref().ok()?.identity.as_ref()
+    pub fn identity(&self) -> Option<Identity> {
+        self.facts.as_ref().ok()?.identity
     }
 
     pub fn size(&self) -> Option<u64> {
         self.facts.as_ref().map_or(Some(0), |facts| facts.size)
     }
 
-    pub fn mode(&self) -> u32 {
-        self.facts.as_ref().map_or(platform::OPEN_MODE, |facts| facts.mode)
+    pub fn readers(&self) -> Readers {
+        self.facts.as_ref().map_or(Readers::All, |facts| facts.readers)
     }
 
     pub fn skip(&mut self, reason: &str, control: &Control) {
@@ -80,132 +92,56 @@ impl Found {
         }
     }
 
-    pub fn into_input(self, format: Format, control: &Control) -> Input<'_> {
+    /// `filter` is for its members, if it is an archive.
+    pub fn into_input<'a>(self, format: Format, filter: &'a Filter, control: &'a Control) -> Input<'a> {
         let name = self.name();
-        let format = self.path.as_deref().map_or(format, |path| format.for_path(path));
-        let if_binary = match (&self.path, self.is_named) {
-            (None, _) => IfBinary::Process,
-            (_, true) => IfBinary::Fail,
-            (_, false) => IfBinary::Skip,
-        };
-        let for_errors = name.clone();
         let open = move || {
-            let is_file = self.facts.map_err(|end| *end)?.size.is_some();
+            let name = self.name();
+            let size = self.facts.map_err(|end| *end)?.size;
+            let reopen = self
+                .path
+                .clone()
+                .filter(|_| size.is_some())
+                .map(|path| Box::new(move || Ok(Box::new(File::open(path)?) as Box<dyn ReadSeek>)) as Reopen);
             let open = move || self.path.map_or_else(|| platform::unbuffered(io::stdin()), File::open);
-            let reader = if is_file {
-                open().map(|file| Counted::boxed(file, control))
-            } else {
-                Pipe::new(open).map(|pipe| Counted::boxed(pipe, control))
+            let reader = match size {
+                Some(size) => open().map(|file| Watched::boxed(file, size, control)),
+                None => Pipe::new(|| open().map(platform::waiting)).map(|pipe| Watched::boxed(pipe, 0, control)),
             };
-            reader.map_err(|error| End::Failed(Error::io("read", for_errors, error)))
+            let reader = reader.map_err(|error| End::Failed(Error::io("read", &name, error)))?;
+            let unpacker = Unpacker::new(reader, name, format, self.if_binary);
+            Ok(unpacker.reopened_by(reopen).filtered(filter.inside(&self.relative)))
         };
-        Input { name, format, if_binary, open: Box::new(open) }
+        Input { name, open: Box::new(open) }
     }
 }
 
-struct Counted<'a, R>(R, &'a Control);
+/// A reader that tells the job's control of its progress, and stops when that is cancelled.
+struct Watched<'a, R> {
+    reader: R,
+    unread: u64,
+    control: &'a Control,
+}
 
-impl<'a, R: Read + Send + 'a> Counted<'a, R> {
-    fn boxed(reader: R, control: &'a Control) -> Reader<'a> {
-        Box::new(Self(reader, control))
+impl<'a, R: Read + Send + 'a> Watched<'a, R> {
+    fn boxed(reader: R, size: u64, control: &'a Control) -> Reader<'a> {
+        Box::new(Self { reader, unread: size, control })
     }
 }
 
-impl<R: Read> Read for Counted<'_, R> {
+impl<R: Read> Read for Watched<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read(buffer).inspect(|&len| _ = self.1.bytes_read.fetch_add(len as u64, Relaxed))
+        self.control.check()?;
+        let len = self.reader.read(buffer)?;
+        self.unread = self.unread.saturating_sub(len as u64);
+        self.control.bytes_read.fetch_add(len as u64, Relaxed);
+        Ok(len)
     }
 }
 
-/// Expands `paths`, which start from `base`. Folders are walked in name order, and never into `output_folder`.
-pub fn find(base: &Path, paths: &[PathBuf], output_folder: Option<&Path>) -> Vec<Found> {
-    let output_folder = output_folder.and_then(|folder| platform::identity(folder, &fs::metadata(folder).ok()?));
-    let mut finder = Finder { output_folder, found: Vec::new() };
-    for given in paths {
-        let path = base.join(given);
-        match fs::metadata(&path) {
-            _ if given == Path::new("-") => {
-                let metadata = platform::unbuffered(io::stdin()).and_then(|stdin| stdin.metadata());
-                finder.found.push(Found::new(None, Path::new(""), true, metadata));
-            }
-            Ok(metadata) if metadata.is_dir() => finder.walk(&path, &path, None),
-            Err(_) if is_glob(given.as_os_str()) => finder.glob(base, given),
-            metadata => finder.found.push(Found::new(
-                Some(&path),
-                path.file_name().unwrap_or_default().as_ref(),
-                true,
-                metadata,
-            )),
-        }
-    }
-    finder.found
-}
-
-fn is_glob(text: &std::ffi::OsStr) -> bool {
-    text.as_encoded_bytes().iter().any(|byte| b"*?[{".contains(byte))
-}
-
-struct Finder {
-    output_folder: Option<Identity>,
-    found: Vec<Found>,
-}
-
-impl Finder {
-    /// The part of `pattern` before its first wildcard is the root that an output folder mirrors.
-    fn glob(&mut self, base: &Path, pattern: &Path) {
-        let root: PathBuf = base.iter().chain(pattern.iter().take_while(|part| !is_glob(part))).collect();
-        let rest: Vec<_> =
-            pattern.iter().skip_while(|part| !is_glob(part)).map(|part| part.to_string_lossy()).collect();
-        let depth = if rest.iter().any(|part| part.contains("**")) { usize::MAX } else { rest.len() };
-        let before = self.found.len();
-        match globset::GlobBuilder::new(&rest.join("/")).literal_separator(true).build() {
-            Ok(glob) => {
-                let root = if root.as_os_str().is_empty() { Path::new(".") } else { &root };
-                self.walk(root, root, Some((&glob.compile_matcher(), depth)));
-            }
-            Err(error) => self.found.push(Found::failed(&base.join(pattern), io::Error::other(error))),
-        }
-        if self.found.len() == before {
-            self.found
-                .push(Found::failed(&base.join(pattern), io::Error::new(io::ErrorKind::NotFound, "no file matches")));
-        }
-    }
-
-    /// Adds the files under `folder`; with a `glob` and its depth, those that match it or are in a folder that does.
-    fn walk(&mut self, root: &Path, folder: &Path, glob: Option<(&globset::GlobMatcher, usize)>) {
-        let depth = glob.map_or(usize::MAX, |glob| glob.1);
-        let mut entries =
-            WalkDir::new(folder).min_depth(1).max_depth(depth).follow_links(true).sort_by_file_name().into_iter();
-        while let Some(entry) = entries.next() {
-            let path =
-                entry.as_ref().map_or_else(|error| error.path().unwrap_or(folder), |entry| entry.path()).to_owned();
-            let relative = path.strip_prefix(root).unwrap_or(&path);
-            let is_match = glob.is_none_or(|glob| glob.0.is_match(relative));
-            match entry {
-                Ok(entry) if entry.file_type().is_dir() => {
-                    let is_output = self.is_output_folder(&path);
-                    if is_output || (is_match && glob.is_some()) {
-                        entries.skip_current_dir();
-                    }
-                    if !is_output && is_match && glob.is_some() {
-                        self.walk(root, &path, None);
-                    }
-                }
-                Ok(_) if is_match => self.found.push(Found::new(Some(&path), relative, false, fs::metadata(&path))),
-                // A link back to a folder above holds nothing new.
-                Err(error) if error.loop_ancestor().is_none() && (is_match || path.is_dir()) => {
-                    self.found.push(Found::failed(
-                        &path,
-                        error.into_io_error().unwrap_or_else(|| io::ErrorKind::Other.into()),
-                    ));
-                }
-                _ => {}
-            }
-        }
-    }
-
-    fn is_output_folder(&self, path: &Path) -> bool {
-        self.output_folder.is_some()
-            && fs::metadata(path).is_ok_and(|metadata| platform::identity(path, &metadata) == self.output_folder)
+impl<R> Drop for Watched<'_, R> {
+    /// A binary or a zip is not read to its end from here, but it is done with.
+    fn drop(&mut self) {
+        self.control.bytes_read.fetch_add(self.unread, Relaxed);
     }
 }

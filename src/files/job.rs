@@ -18,6 +18,10 @@ pub struct Job {
     /// A file that joins the inputs, or a folder that mirrors them: one that exists, or a path that ends in `/`.
     /// `-`, like the last resort, is standard output.
     pub output: Option<PathBuf>,
+    /// Globs that choose among the files in folders and archives. One without a slash matches at any depth.
+    pub include: Vec<String>,
+    /// Globs for the files and folders to leave out, even if they are included.
+    pub exclude: Vec<String>,
     /// The file for rejected records.
     pub rejects: Option<PathBuf>,
     /// A file for the report, as JSON. It is written even if inputs fail.

@@ -1,20 +1,24 @@
 //! Running a pipeline over files.
 
 mod atomic;
+mod batch;
+mod finder;
 mod guard;
 mod inputs;
 mod job;
+mod mirror;
 mod outputs;
 mod platform;
 mod rejects;
+mod repack;
 mod run;
 
-#[cfg(feature = "cli")]
-pub use inputs::{Found, find};
 pub use job::{Job, thread_count};
 pub use run::{Surroundings, run};
 #[cfg(feature = "cli")]
 pub use {
+    finder::find,
     outputs::{NEEDS_OUTPUT, OUTPUT_EXISTS},
+    platform::{standard_error, standard_output},
     run::NEEDS_REJECTS,
 };

@@ -3,8 +3,8 @@
 //! It is a log, added to just before each output is made final. So after any crash, every output that exists has its
 //! rejected records in here, and a resumed run can go on adding.
 
-use super::atomic::{AtomicFile, folder_of, open_direct};
-use super::platform::with_mode;
+use super::atomic::{AtomicFile, check_is_replaceable, folder_of, open_direct};
+use super::platform::Readers;
 use crate::engine::Rejects;
 use crate::message::name_of;
 use crate::record::{Refusal, Refused};
@@ -27,7 +27,7 @@ struct Line<'a> {
 
 pub struct RejectsFile {
     path: PathBuf,
-    mode: u32,
+    readers: Readers,
     keeps_earlier: bool,
     log: Mutex<Option<Log>>,
 }
@@ -42,14 +42,15 @@ struct Log {
 
 impl RejectsFile {
     /// An earlier file stays as it is until there is an output that this one belongs to.
-    pub fn new(path: PathBuf, mode: u32, keeps_earlier: bool) -> Self {
-        Self { path, mode, keeps_earlier, log: Mutex::new(None) }
+    pub fn new(path: PathBuf, readers: Readers, keeps_earlier: bool) -> Self {
+        Self { path, readers, keeps_earlier, log: Mutex::new(None) }
     }
 
     /// Finds a bad path now, rather than after hours of work.
     pub fn check_is_writable(&self) -> Result<(), Error> {
+        check_is_replaceable(&self.path).map_err(|error| self.failure(error))?;
         if !self.path.exists() || self.path.is_dir() {
-            AtomicFile::create(&self.path, self.mode).map_err(|error| self.failure(error))?;
+            AtomicFile::create(&self.path, self.readers).map_err(|error| self.failure(error))?;
         }
         Ok(())
     }
@@ -71,9 +72,10 @@ impl RejectsFile {
         if let Some(file) = open_direct(&self.path)? {
             return Ok(Log { file, is_direct: true, len: 0, parts: Vec::new() });
         }
-        let mut options = OpenOptions::new();
-        let mut file = with_mode(options.read(true).write(true).create(true).truncate(!self.keeps_earlier), self.mode)
-            .open(&self.path)?;
+        if !self.path.exists() {
+            AtomicFile::create(&self.path, self.readers)?.commit()?;
+        }
+        let mut file = OpenOptions::new().read(true).write(true).truncate(!self.keeps_earlier).open(&self.path)?;
         let mut len = file.seek(SeekFrom::End(0))?;
         // A killed run may have left half a line.
         if let Some(last) = len.checked_sub(1) {
@@ -91,6 +93,10 @@ impl RejectsFile {
         let start = log.len;
         log.len += io::copy(lines, &mut log.file)
             .inspect_err(|_| _ = log.file.set_len(start).and_then(|()| log.file.seek(SeekFrom::End(0))))?;
+        // A power cut must not spare an output and take its rejects.
+        if log.len > start && !log.is_direct {
+            log.file.sync_data()?;
+        }
         match log.parts.last_mut() {
             Some((last, part)) if *last == task => part.end = log.len,
             _ if log.len > start => log.parts.push((task, start..log.len)),
@@ -107,7 +113,7 @@ impl RejectsFile {
             return Ok(());
         }
         log.parts.sort_by_key(|part| part.0);
-        let rewritten = AtomicFile::create(&self.path, self.mode).and_then(|mut sorted| {
+        let rewritten = AtomicFile::create(&self.path, self.readers).and_then(|mut sorted| {
             for (_, part) in log.parts {
                 log.file.seek(SeekFrom::Start(part.start))?;
                 io::copy(&mut (&log.file).take(part.end - part.start), &mut sorted)?;

@@ -19,7 +19,7 @@ pub(crate) use {
     self_test::{as_input, parse_hex},
 };
 
-use crate::engine::{self, Control, IfBinary, Input, Rejects, Settings, Task, WriterSink};
+use crate::engine::{self, Control, Input, Rejects, Settings, Task, WriterSink};
 use crate::fast::{Kernels, Policy};
 use crate::files::{self, Job, Surroundings, thread_count};
 use crate::plan::Plan;
@@ -138,9 +138,7 @@ impl Pipeline {
         output: impl Write + Send,
         rejects: Option<Box<dyn Rejects + '_>>,
     ) -> Result<InputReport, Error> {
-        let open = Box::new(move || Ok(Box::new(input) as engine::Reader));
-        let input =
-            Input { name: "<input>".into(), format: self.plan.input.format, if_binary: IfBinary::Process, open };
+        let input = Input::of_stream("<input>", input, self.plan.input.format);
         let task = Task {
             rejects: rejects.map(|rejects| rejects as _),
             ..Task::simple(input, WriterSink(output, "the output"))

@@ -18,7 +18,7 @@ use std::path::Path;
 /// assert_eq!(&rows.records().next().unwrap()?[1], "哈尔滨");
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-pub struct Reader<R> {
+pub struct Reader<R: Read> {
     pipeline: Pipeline,
     cutter: Cutter<R>,
     worker: Worker,

@@ -29,7 +29,7 @@ pub enum Error {
         reason: String,
     },
     /// Reading or writing failed.
-    #[error("{}: {source}", Printable(.action))]
+    #[error("{}: {}", Printable(.action), Printable(&.source.to_string()))]
     Io {
         /// What was being done, and to which file.
         action: String,

@@ -31,6 +31,23 @@ impl Report {
         self.inputs.iter().filter_map(|input| input.error.as_ref()).chain(&self.error)
     }
 
+    /// Adds errors that came to light after their inputs had ended, each with its input's name.
+    pub(crate) fn add_failures(&mut self, failures: Vec<(String, Error)>) {
+        let mut failures: std::collections::BTreeMap<_, _> = failures.into_iter().collect();
+        for input in &mut self.inputs {
+            if let Some(error) = failures.remove(&input.name) {
+                input.error = Some(error);
+                input.copied = false;
+            }
+        }
+        let others = failures.into_iter();
+        self.inputs.extend(others.map(|(name, error)| InputReport {
+            name,
+            error: Some(error),
+            ..InputReport::default()
+        }));
+    }
+
     /// The records of all inputs.
     pub fn records(&self) -> u64 {
         self.inputs.iter().map(|input| input.records).sum()
@@ -46,10 +63,12 @@ impl Report {
 #[derive(Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct InputReport {
-    /// The input's name.
+    /// The input's name. That of an archive's member is like `logs.zip/app/1.log`.
     pub name: String,
     /// Why it was not processed, if it was not.
     pub skipped: Option<String>,
+    /// Whether the output folder has it byte for byte, as it could not be converted.
+    pub copied: bool,
     /// Why it failed, if it did. The counts then go up to the failure.
     #[serde(serialize_with = "as_message")]
     pub error: Option<Error>,

@@ -141,6 +141,7 @@ impl Tally {
         InputReport {
             name,
             skipped: None,
+            copied: false,
             error: None,
             records: self.records,
             encodings: Encodings::new(encodings.collect()),

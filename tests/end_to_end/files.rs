@@ -3,10 +3,9 @@
 use crate::sandbox::{Sandbox, encoded, gzip};
 use serde_json::{Value, json};
 use std::io::Read;
-use std::os::unix::fs::PermissionsExt;
 
 #[test]
-fn a_folder_is_mirrored_and_what_is_not_text_is_named() {
+fn a_folder_is_mirrored_with_what_is_not_text() {
     let sandbox = Sandbox::new();
     sandbox
         .write("in/a.log", encoded("gbk", "用户登录成功\n"))
@@ -14,21 +13,78 @@ fn a_folder_is_mirrored_and_what_is_not_text_is_named() {
         .write("in/old/c.log.zst", zstd::encode_all(&encoded("big5", "訂單已經出貨\n")[..], 1).unwrap())
         .write("in/empty.log", "")
         .write("in/logo.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01");
-    sandbox.run("hanpipe run to-utf8 in -o out/").ends(0, &["skipped in/logo.png: not text"]);
-    assert_eq!(sandbox.files()[5..], ["out/a.log", "out/empty.log", "out/old/b.log.gz", "out/old/c.log.zst"]);
+    sandbox.run("hanpipe run to-utf8 in -o out/").ends(0, &["copied in/logo.png: not text (image/png)"]);
+    assert_eq!(
+        sandbox.files()[5..],
+        ["out/a.log", "out/empty.log", "out/logo.png", "out/old/b.log.gz", "out/old/c.log.zst"]
+    );
+    assert_eq!(sandbox.read("out/logo.png"), sandbox.read("in/logo.png"));
     assert_eq!(sandbox.text("out/a.log"), "用户登录成功\n");
     assert_eq!(sandbox.run("gzip -dc out/old/b.log.gz").text(), "one\ntwo\n");
     assert_eq!(zstd::decode_all(&sandbox.read("out/old/c.log.zst")[..]).unwrap(), "訂單已經出貨\n".as_bytes());
 }
 
 #[test]
-#[cfg(target_os = "linux")]
-fn a_file_name_need_not_be_utf8() {
+fn what_is_left_out_is_named_even_under_quiet() {
     let sandbox = Sandbox::new();
-    let name = <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(b"\xc8\xd5\xd6\xbe.log");
-    sandbox.write(sandbox.path("in").join(name), b"\xff\n");
-    sandbox.run("hanpipe convert -f utf-8 in -o out/").ends(0, &[r"\xc8\xd5"]);
-    assert_eq!(sandbox.text(sandbox.path("out").join(name)), "\\xff\n");
+    sandbox.write("in/a.log", "one\n").write("in/logo.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01");
+    let ran = sandbox.run("hanpipe convert in -q");
+    assert_eq!(ran.stderr, "skipped in/logo.png: not text (image/png)\n");
+    assert_eq!(ran.text(), "one\n");
+    assert_eq!(sandbox.run("hanpipe convert in -q -o out/").ends(0, &[]).stderr, "");
+}
+
+#[test]
+fn rotated_logs_come_in_the_order_of_their_numbers() {
+    let sandbox = Sandbox::new();
+    for suffix in [".10", ".2.gz", "", ".1", ".09"] {
+        sandbox.write(format!("in/app.log{suffix}"), format!("log{suffix}\n"));
+    }
+    assert_eq!(sandbox.run("hanpipe convert in").text(), "log\nlog.1\nlog.2.gz\nlog.09\nlog.10\n");
+}
+
+#[test]
+fn include_and_exclude_choose_among_the_files_of_a_folder() {
+    let sandbox = Sandbox::new();
+    for name in ["a.log", "b.txt", "old/c.log", "src/old/d.log", "src/e.txt"] {
+        sandbox.write(format!("in/{name}"), format!("{name}\n"));
+    }
+    for (options, expected) in [
+        ("--include '*.log'", "a.log old/c.log src/old/d.log"),
+        ("--include '*.log' --exclude old", "a.log"),
+        ("--exclude src/old/ --exclude '*.txt'", "a.log old/c.log"),
+        ("--include src --include 'b.*'", "b.txt src/e.txt src/old/d.log"),
+    ] {
+        let text = sandbox.run(&format!("hanpipe convert in {options}")).text();
+        assert_eq!(text.lines().collect::<Vec<_>>().join(" "), expected, "{options}");
+    }
+    let mirror = sandbox.run("hanpipe convert in --include 'd.*' -o out/ && find out").text();
+    assert_eq!(mirror, "out\nout/src\nout/src/old\nout/src/old/d.log\n");
+    sandbox.run("hanpipe convert in --include '*.csv'").ends(2, &["no files in the input folder that are included"]);
+    sandbox.run("hanpipe convert in --exclude '[a'").ends(2, &["error parsing glob"]);
+}
+
+#[test]
+fn a_read_only_output_is_not_replaced() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in/a", "new").write("out/a", "old").run("chmod 444 out/a").ends(0, &[]);
+    for options in ["-o out/a", "-o out/", "--report out/a", "--rejects out/a"] {
+        sandbox.run(&format!("hanpipe convert in {options}")).ends(1, &["cannot write out/a: it is read-only"]);
+        assert_eq!(sandbox.text("out/a"), "old");
+    }
+}
+
+#[test]
+fn a_mirror_keeps_times_and_empty_folders() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in/sub/a.log", encoded("gbk", "用户登录成功\n")).write("in/b.bin", b"\0\x04\x10\xff");
+    let script = "mkdir in/empty; touch -t 200102030405 in/sub/a.log in/b.bin in/sub in/empty in
+        hanpipe convert in -o out/";
+    sandbox.run(script).ends(0, &[]);
+    for path in ["", "sub", "sub/a.log", "b.bin", "empty"] {
+        let modified = |root: &str| sandbox.path(root).join(path).metadata().unwrap().modified().unwrap();
+        assert_eq!(modified("out"), modified("in"), "{path}");
+    }
 }
 
 #[test]
@@ -85,13 +141,6 @@ fn skip_existing_resumes_a_run() {
 }
 
 #[test]
-fn a_private_input_has_no_public_copy() {
-    let sandbox = Sandbox::new();
-    sandbox.write("in", "secret\n").run("chmod 600 in && umask 022 && hanpipe convert in -o out").ends(0, &[]);
-    assert_eq!(sandbox.path("out").metadata().unwrap().permissions().mode() & 0o777, 0o600);
-}
-
-#[test]
 fn paths_in_a_pipeline_file_start_from_its_folder() {
     let sandbox = Sandbox::new();
     sandbox.write("job/logs/a.log", "甲\n").write("job/words.txt", "\u{feff}甲\t乙\r\n");
@@ -123,8 +172,13 @@ fn the_report_counts_encodings_changes_and_damage() {
     let sandbox = Sandbox::new();
     sandbox.write(
         "in",
-        [encoded("big5", "訂單已經出貨\nＡ級訂單\n"), "한 \u{fffd}\n".into(), b"\xd6\xdc\xc4\xa9\xbb\xee\xb6".into()]
-            .concat(),
+        [
+            encoded("big5", "訂單已經出貨\nＡ級訂單\n"),
+            "한 \u{fffd}\n".into(),
+            encoded("gbk", "本周末的活动已经取消"),
+            vec![0xb6],
+        ]
+        .concat(),
     );
     sandbox.run("hanpipe run gbi in --report r.json").ends(0, &[]);
     let report = &serde_json::from_slice::<Value>(&sandbox.read("r.json")).unwrap()["inputs"][0];

@@ -142,3 +142,35 @@ fn no_input_is_lost_to_a_low_limit_on_open_files() {
         ulimit -n 64; hanpipe run to-utf8 in/* -o out/ --threads 100; cat out/* | sort -n";
     assert_eq!(sandbox.run(script).text(), (1..=100).map(|number| format!("{number}\n")).collect::<String>());
 }
+
+#[test]
+fn archives_that_would_expand_without_end_are_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.python(
+        "import gzip, lzma, struct, tarfile, zipfile, zlib
+with zipfile.ZipFile('overlap.zip', 'w', zipfile.ZIP_DEFLATED) as archive:
+    archive.writestr('a', b'line\\n' * 1000)
+    archive.writestr('b', b'')
+    first, second = archive.infolist()
+    for field in 'header_offset', 'compress_size', 'file_size', 'CRC':
+        setattr(second, field, getattr(first, field))
+letters = gzip.compress(b'a' * (16 << 20)) * 128
+for name, kind in ('name', tarfile.GNUTYPE_LONGNAME), ('line', tarfile.REGTYPE):
+    header = tarfile.TarInfo(name)
+    header.type, header.size = kind, 2 << 30
+    open(name + '.tgz', 'wb').write(gzip.compress(header.tobuf()) + letters)
+xz = bytearray(lzma.compress(b'line\\n'))
+xz[16] = 38
+xz[20:24] = struct.pack('<I', zlib.crc32(xz[12:20]))
+open('dictionary.xz', 'wb').write(xz)",
+    );
+    for (name, error) in [
+        ("overlap.zip", "its members overlap"),
+        ("name.tgz", "headers take over 4 MiB"),
+        ("line.tgz", "line.tgz/line:1: the record is longer than"),
+        ("dictionary.xz", "a dictionary over 128 MiB"),
+    ] {
+        capped(&sandbox, &format!("convert {name} -o out/")).ends(1, &[error]);
+        assert!(!sandbox.path("out").join(name).exists());
+    }
+}

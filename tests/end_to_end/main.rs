@@ -1,6 +1,8 @@
 //! Tests of the `hanpipe` binary, as people use it. They are one crate so that they link once.
 #![cfg(all(unix, feature = "cli"))]
 
+mod archives;
+mod binaries;
 mod chinese;
 mod commands;
 mod databases;
@@ -15,3 +17,4 @@ mod mojibake;
 mod plugins;
 mod records;
 mod sandbox;
+mod unix;

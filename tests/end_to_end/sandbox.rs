@@ -70,6 +70,12 @@ impl Sandbox {
         files.map(|entry| entry.path().strip_prefix(&self.0).unwrap().to_string_lossy().into()).collect()
     }
 
+    /// What a Python program prints. It is the other side's reader and writer of many formats.
+    #[track_caller]
+    pub fn python(&self, program: &str) -> String {
+        self.run(&format!("PYTHONUTF8=1 python3 - <<'END'\n{program}\nEND")).text()
+    }
+
     /// Starts a bash script with `hanpipe` on its path, and pipes on all three streams.
     pub fn spawn(&self, script: &str) -> Child {
         let path = format!("{}:{}", Path::new(BINARY).parent().unwrap().display(), std::env::var("PATH").unwrap());
