@@ -134,7 +134,7 @@ fn prescanned(
     if let Some(amended) = amendments.apply(bytes) {
         buffer.replace(amended);
     }
-    Layout { source, syntax, declarations }
+    Layout { source, syntax, declarations, declared: amendments.declared }
 }
 
 /// The buffers for one block at a time.
@@ -155,7 +155,8 @@ impl Worker {
     pub fn detect(&self, plan: &Plan, cut: &Cut) -> Vec<Guess> {
         let mut guesses = Vec::new();
         if cut.layout.source.is_none() {
-            let earlier = || cut.evidence_from.as_ref().and_then(receive).unwrap_or_default();
+            let at_start = || plan.detector.evidence_of(cut.layout.declared);
+            let earlier = || cut.evidence_from.as_ref().and_then(receive).unwrap_or_else(at_start);
             guesses = detect_lines(plan, self.bytes(), earlier, |evidence| _ = cut.evidence_to.send(evidence.clone()));
         }
         part_cut_cells(&cut.layout, self.bytes(), &mut guesses);

@@ -33,6 +33,8 @@ pub struct Layout {
     pub syntax: Arc<dyn Syntax>,
     /// The lines of the block in hand whose declaration has been rewritten.
     pub declarations: Vec<u64>,
+    /// The encoding that this block says it is in, which is evidence for detection.
+    pub declared: Option<Encoding>,
 }
 
 impl Layout {
@@ -54,17 +56,21 @@ impl Layout {
             Format::Csv => Arc::new(csv::Table::csv(plan, source, &sample())?),
             Format::Tsv => Arc::new(csv::Table::tsv(plan, &sample())?),
         };
-        Ok(Self { source, syntax, declarations: Vec::new() })
+        Ok(Self::undeclared(source, syntax))
+    }
+
+    fn undeclared(source: Option<Encoding>, syntax: Arc<dyn Syntax>) -> Self {
+        Self { source, syntax, declarations: Vec::new(), declared: None }
     }
 
     /// For a later stretch of the same input, which is in `source`.
     pub fn with_source(&self, source: Option<Encoding>) -> Self {
-        Self { source, syntax: self.syntax.clone(), declarations: Vec::new() }
+        Self::undeclared(source, self.syntax.clone())
     }
 
     /// For a piece of a hole, which has no syntax.
     pub fn of_hole(&self) -> Self {
-        Self { source: self.source, syntax: Arc::new(lines::Lines), declarations: Vec::new() }
+        Self::undeclared(self.source, Arc::new(lines::Lines))
     }
 }
 

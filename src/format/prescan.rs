@@ -3,7 +3,7 @@
 //! Blocks are processed side by side, so each is first scanned in the order of the input. That finds where in the
 //! syntax each line starts, and mends what must not reach the decoder as it is.
 
-use super::declaration::Declarer;
+use super::declaration::{Declarer, parse_label};
 use super::line_ends::{line_end, split_line_end};
 use super::syntax::Syntax;
 use crate::plan::Plan;
@@ -82,9 +82,15 @@ pub struct Amendments {
     edits: Vec<(Range<usize>, String)>,
     /// Where each rewritten declaration starts.
     declarations: Vec<usize>,
+    /// The first encoding that the block declares, rewritten or not.
+    pub declared: Option<Encoding>,
 }
 
 impl Amendments {
+    pub fn note_label(&mut self, label: &[u8]) {
+        self.declared = self.declared.or_else(|| parse_label(label));
+    }
+
     pub fn replace(&mut self, range: Range<usize>, with: String) {
         debug_assert!(self.edits.last().is_none_or(|last| last.0.end <= range.start));
         self.edits.push((range, with));

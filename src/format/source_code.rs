@@ -16,10 +16,12 @@ impl Prescan for Css {
         if block.is_first
             && let Some(line) = lines(block.bytes).next()
             && block.bytes[line.start..].starts_with(RULE)
-            && let label = label_at(block.bytes, line.start + RULE.len())
-            && let Some(new) = block.declarer().new_web_label(&block.bytes[label.clone()])
         {
-            amendments.declare(label, new.into());
+            let label = label_at(block.bytes, line.start + RULE.len());
+            amendments.note_label(&block.bytes[label.clone()]);
+            if let Some(new) = block.declarer().new_web_label(&block.bytes[label.clone()]) {
+                amendments.declare(label, new.into());
+            }
         }
         Arc::new(Lines)
     }
@@ -32,10 +34,12 @@ impl Prescan for Python {
         let declarer = block.declarer();
         if block.is_first
             && let Some(label) = coding_label(block.bytes)
-            && declarer.is_outdated_label(&block.bytes[label.clone()])
         {
-            let new = if declarer.output() == Encoding::WINDOWS_874 { "cp874" } else { declarer.output().name() };
-            amendments.declare(label, new.into());
+            amendments.note_label(&block.bytes[label.clone()]);
+            if declarer.is_outdated_label(&block.bytes[label.clone()]) {
+                let new = if declarer.output() == Encoding::WINDOWS_874 { "cp874" } else { declarer.output().name() };
+                amendments.declare(label, new.into());
+            }
         }
         Arc::new(Lines)
     }

@@ -190,3 +190,25 @@ fn a_line_longer_than_any_record_is_streamed() {
         }
     }
 }
+
+#[test]
+fn a_declaration_is_evidence_for_detection_but_no_proof() {
+    let sandbox = Sandbox::new();
+    let files = [
+        ("a.html", "<meta charset=LABEL>\nTEXT\n"),
+        ("a.xml", "<?xml version='1.0' encoding='LABEL'?>\n<a>TEXT</a>\n"),
+        ("a.css", "@charset \"LABEL\";\n/* TEXT */\n"),
+        ("a.py", "# coding: LABEL\n'TEXT'\n"),
+        ("a.sql", "SET NAMES 'LABEL';\nSELECT 'TEXT';\n"),
+    ];
+    // The first three are the same two bytes.
+    let cases =
+        [("gbk", "gbk", "宝"), ("big5", "big5", "惘"), ("euc-jp", "euc-jp", "右"), ("latin1", "gbk", "生成已完成")];
+    for (name, template) in files {
+        for (label, actual, text) in cases {
+            sandbox.write(name, encoded(actual, &template.replace("LABEL", label).replace("TEXT", text)));
+            let output = sandbox.run(&format!("hanpipe run to-utf8 {name}")).text();
+            assert!(output.contains(text), "{output}");
+        }
+    }
+}

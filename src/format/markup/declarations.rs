@@ -30,6 +30,7 @@ pub fn rewrite(block: &RawBlock, start: usize, amendments: &mut Amendments) {
     }
     let declarer = block.declarer();
     for (_, label) in &labels {
+        amendments.note_label(&tag[label.clone()]);
         if let Some(new) = declarer.new_web_label(&tag[label.clone()]) {
             amendments.declare(start + label.start..start + label.end, new.into());
         }

@@ -184,6 +184,7 @@ impl Statements {
             Setting::Names | Setting::ClientCharset => {
                 if setting == Setting::Names {
                     self.declared = Some(parse_label(word));
+                    line.amendments.note_label(word);
                 }
                 if let Some(name) = self.new_charset(word, line) {
                     line.amendments.declare(range, name.into());

@@ -36,6 +36,8 @@ use std::ops::Range;
 const UTF8: usize = 0;
 /// What the preferred encoding gains.
 const PREFERENCE: Cost = 8 * BIT;
+/// What an encoding gains if the input declares it. Many declarations are stale, so a word or two outweigh this.
+const DECLARED: Cost = 12 * BIT;
 /// The most that it counts against a candidate that it is rare, if it was asked for by name.
 const ASKED_FOR: Cost = 2 * BIT;
 /// Bytes that are no text in any encoding cost about this each, and say next to nothing about the encoding.
@@ -68,6 +70,11 @@ pub struct Score {
     pub encoding: Encoding,
     /// Fewer is likelier.
     pub bits: f32,
+}
+
+/// Whether the language model takes these for one encoding, as it does GBK and GB18030.
+fn is_variant(a: Encoding, b: Encoding) -> bool {
+    a == b || (a.family() == b.family() && a.family() != Family::SingleByte)
 }
 
 impl Default for Detector {
@@ -104,9 +111,7 @@ impl Detector {
             penalties: Penalties::default(),
         };
         for encoding in wanted {
-            let own_lane = defaults.iter().position(|&known| {
-                known == encoding || (known.family() == encoding.family() && known.family() != Family::SingleByte)
-            });
+            let own_lane = defaults.iter().position(|&known| is_variant(known, encoding));
             let mut rarity = own_lane.map_or(ASKED_FOR, |lane| Cost::from(CANDIDATES[lane].rarity) * BIT);
             if !candidates.is_empty() {
                 rarity = rarity.min(ASKED_FOR);
@@ -144,6 +149,18 @@ impl Detector {
     #[doc(hidden)]
     pub fn with_penalties(self, penalties: Penalties) -> Self {
         Self { penalties, ..self }
+    }
+
+    /// The evidence that an input starts with, if it says that it is in `declared`.
+    pub fn evidence_of(&self, declared: Option<Encoding>) -> Evidence {
+        let mut evidence = Evidence::default();
+        let is_declared =
+            |&state: &usize| declared.is_some_and(|label| is_variant(self.encodings[state], label.superset()));
+        if let Some(state) = self.states.iter().find(is_declared).filter(|&state| state != UTF8) {
+            evidence.as_main = Costs::all(DECLARED + self.rarities.get(state));
+            evidence.as_main.set(state, 0);
+        }
+        evidence
     }
 
     /// Picks the encoding of one line or value, with no other evidence.
