@@ -50,4 +50,4 @@ pub use report::{
 pub use hanpipe_builtin as stages;
 pub use hanpipe_builtin::Registry;
 pub use hanpipe_charset::{Detector, Encoding, Guess, Reading};
-pub use hanpipe_stage::{Build, Context, Editor, Event, Hint, Outcome, Reject, Setup, Stage};
+pub use hanpipe_stage::{Build, Context, Editor, Event, FieldInfo, Hint, Outcome, Reject, Setup, Stage};

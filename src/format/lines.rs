@@ -25,7 +25,7 @@ pub(super) fn line_ranges(record: &str) -> impl Iterator<Item = Range<usize>> {
 }
 
 pub(super) fn line_span(range: Range<usize>, stages: StageSet) -> Span {
-    Span { range, quoting: Quoting::Line, has_escapes: false, stages }
+    Span { range, quoting: Quoting::Line, has_escapes: false, stages, field: None }
 }
 
 /// Counts a line that should have parsed, and makes a span of it. No stage sees it, as any change might become syntax.

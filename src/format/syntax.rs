@@ -4,7 +4,9 @@ use super::line_ends::line_end;
 use super::text_out::TextOut;
 use crate::plan::{Format, NO_STAGES, StageSet};
 use hanpipe_charset::Encoding;
+use hanpipe_stage::FieldInfo;
 use std::ops::{ControlFlow, Range};
+use std::sync::Arc;
 
 /// A format finds the spans of a record that are text, unescapes them, and escapes what comes back from the stages.
 /// All between the spans is copied.
@@ -117,6 +119,8 @@ pub struct Span {
     pub has_escapes: bool,
     /// Those that see it.
     pub stages: StageSet,
+    /// Only if a stage needs to know.
+    pub field: Option<Arc<FieldInfo>>,
 }
 
 impl Span {

@@ -23,7 +23,13 @@ impl Syntax for Value<'_> {
         {
             return spans.iter().cloned().try_for_each(visit);
         }
-        visit(Span { range: 0..value.len(), quoting: Quoting::Bare, has_escapes: false, stages: ALL_STAGES })
+        visit(Span {
+            range: 0..value.len(),
+            quoting: Quoting::Bare,
+            has_escapes: false,
+            stages: ALL_STAGES,
+            field: None,
+        })
     }
 
     fn unescape(&self, record: &str, span: &Span, out: &mut String) {

@@ -115,7 +115,7 @@ impl Builder {
         for (index, name, build) in unbuilt {
             let stage = catch_panic(|| build(setup)).flatten().map_err(|message| (index, message))?;
             let stage = NamedStage::new(name, stages.len(), stage, setup);
-            selection.limit_stage(stage.bit, self.fields.remove(&index).unwrap_or_default());
+            selection.add_stage(&stage, self.fields.remove(&index).unwrap_or_default());
             stages.push(stage);
         }
         let needs_rejects =

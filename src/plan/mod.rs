@@ -8,7 +8,7 @@ pub use selection::{ALL_STAGES, NO_STAGES, Selection, StageSet};
 
 use hanpipe_builtin::{decode::Decode, encode::Encode};
 use hanpipe_charset::Detector;
-use hanpipe_stage::{Context, Hint, Outcome, Reject, Setup, Stage, Surroundings, catch_panic};
+use hanpipe_stage::{Context, FieldInfo, Hint, Outcome, Reject, Setup, Stage, Surroundings, catch_panic};
 
 /// Each record has a bit for each stage that changed it.
 pub const MAX_STAGES: usize = StageSet::BITS as usize;
@@ -45,6 +45,7 @@ pub struct NamedStage {
     /// Whether it may be given a very long text in pieces.
     pub accepts_pieces: bool,
     pub sees_empty_text: bool,
+    pub needs_field: bool,
     /// The set of this stage alone.
     pub bit: StageSet,
     stage: Box<dyn Stage>,
@@ -57,6 +58,7 @@ impl NamedStage {
             name,
             accepts_pieces: std::mem::take(&mut setup.accepts_pieces),
             sees_empty_text: std::mem::take(&mut setup.sees_empty_text),
+            needs_field: stage.needs_field(),
             bit: 1 << position,
             stage,
         }
@@ -77,20 +79,40 @@ impl NamedStage {
         out: &mut String,
         cx: &mut Context,
     ) -> Result<Outcome, Reject> {
+        self.call(text, out, |out| match around {
+            Some(around) => self.stage.apply_in(around, text, out, cx),
+            None => self.stage.apply(text, out, cx),
+        })
+    }
+
+    /// The same, for a stage that needs its field.
+    pub fn apply_to_field(
+        &self,
+        field: &FieldInfo,
+        text: &str,
+        out: &mut String,
+        cx: &mut Context,
+    ) -> Result<Outcome, Reject> {
+        self.call(text, out, |out| self.stage.apply_to_field(field, text, out, cx))
+    }
+
+    #[inline]
+    fn call(
+        &self,
+        text: &str,
+        out: &mut String,
+        apply: impl FnOnce(&mut String) -> Result<Outcome, Reject>,
+    ) -> Result<Outcome, Reject> {
         if text.is_empty() && !self.sees_empty_text {
             return Ok(Outcome::Unchanged);
         }
         out.clear();
-        let apply = || match around {
-            Some(around) => self.stage.apply_in(around, text, out, cx),
-            None => self.stage.apply(text, out, cx),
-        };
-        let outcome = catch_panic(apply).map_err(Reject::Fail)??;
+        let outcome = catch_panic(|| apply(out)).map_err(Reject::Fail)??;
         Ok(if outcome == Outcome::Changed && out == text { Outcome::Unchanged } else { outcome })
     }
 
     pub fn hint(&self, ch: char) -> Hint {
-        self.stage.hint(ch)
+        if self.needs_field { Hint::Trigger } else { self.stage.hint(ch) }
     }
 
     pub fn skips_japanese(&self) -> bool {

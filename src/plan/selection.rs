@@ -1,6 +1,6 @@
 //! Which stages see which fields.
 
-use super::Field;
+use super::{Field, NamedStage};
 
 /// A bit for each stage.
 pub type StageSet = u64;
@@ -13,23 +13,26 @@ pub struct Selection {
     input: Vec<Field>,
     /// Only the stages that have fields.
     stages: Vec<(StageSet, Vec<Field>)>,
+    /// Whether a stage must be told which field it is given.
+    pub describes_fields: bool,
 }
 
 impl Selection {
     pub fn new(input: Vec<Field>) -> Self {
-        Self { input, stages: Vec::new() }
+        Self { input, stages: Vec::new(), describes_fields: false }
     }
 
-    pub fn limit_stage(&mut self, stage: StageSet, fields: Vec<Field>) {
+    pub fn add_stage(&mut self, stage: &NamedStage, fields: Vec<Field>) {
+        self.describes_fields |= stage.needs_field;
         if !fields.is_empty() {
-            self.stages.push((stage, fields));
+            self.stages.push((stage.bit, fields));
         }
     }
 
-    /// Whether every stage sees every field.
+    /// Whether every stage sees every field, and none tells them apart.
     #[inline]
     pub fn is_everything(&self) -> bool {
-        self.input.is_empty() && self.stages.is_empty()
+        self.input.is_empty() && self.stages.is_empty() && !self.describes_fields
     }
 
     /// Whether `[input]` has fields, so that text which is no field is for no stage.

@@ -2,7 +2,8 @@
 
 use super::pieces::{PIECE, piece_end};
 use crate::plan::{ALL_STAGES, NamedStage, Plan, StageSet};
-use hanpipe_stage::{Context, Outcome, Reject};
+use hanpipe_stage::{Context, FieldInfo, Outcome, Reject};
+use std::sync::Arc;
 
 /// A stage's refusal of a record.
 pub struct Refusal {
@@ -27,6 +28,7 @@ pub struct Chain {
     pub is_japanese: bool,
     /// Those that see the span in hand.
     pub stages: StageSet,
+    pub field: Option<Arc<FieldInfo>>,
     /// How many bytes the stages may still add before the record is over `max_record`.
     room: usize,
     /// The last span that changed, and a buffer for the next stage to write to.
@@ -42,6 +44,7 @@ impl Chain {
         self.changed = 0;
         self.is_japanese = false;
         self.stages = ALL_STAGES;
+        self.field = None;
         self.room = plan.input.max_record.saturating_sub(len);
     }
 
@@ -76,7 +79,10 @@ impl Chain {
             }
             let text = if is_changed { &self.result } else { span };
             let max_len = self.room.saturating_add(span.len());
-            let mut apply = |text: &str, out: &mut String| apply(index, text, out, &mut self.cx);
+            let mut apply = |text: &str, out: &mut String| match &self.field {
+                Some(field) if stage.needs_field => stage.apply_to_field(field, text, out, &mut self.cx),
+                _ => apply(index, text, out, &mut self.cx),
+            };
             let outcome = if text.len() > PIECE && stage.accepts_pieces {
                 apply_in_pieces(text, max_len, &mut self.spare, &mut apply)
             } else {

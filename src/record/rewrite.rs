@@ -286,6 +286,7 @@ impl<S: Steps, F: Syntax + ?Sized> Rewriter<'_, S, F> {
                 (*text, span.range.clone())
             };
             chain.stages = span.stages;
+            chain.field.clone_from(&span.field);
             if steps.run_stages(source, range.clone(), chain)? == Outcome::Changed {
                 let mut out = TextOut { text: edits.replace(span.range.clone()), encoding, cx: &chain.cx };
                 syntax.escape(text, span, &source[range], chain.result(), &mut out);

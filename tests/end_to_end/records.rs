@@ -188,3 +188,57 @@ fn the_fields_of_a_stage_are_checked() {
     sandbox.write("p.toml", "stage = [{ type = 'case', fields = ['titel'] }]").write("t.csv", "id,title\n");
     sandbox.run("hanpipe run p.toml t.csv").ends(1, &["no column `titel`"]);
 }
+
+#[test]
+fn a_stage_can_learn_which_field_it_is_given() {
+    use hanpipe::{Context, FieldInfo, Hint, Outcome, Pipeline, PipelineSource, Registry, Reject, Stage};
+
+    #[derive(serde::Deserialize)]
+    struct Label {}
+
+    impl Stage for Label {
+        fn apply(&self, text: &str, out: &mut String, _: &mut Context) -> Result<Outcome, Reject> {
+            *out = format!("line:{text}");
+            Ok(Outcome::Changed)
+        }
+
+        fn needs_field(&self) -> bool {
+            true
+        }
+
+        fn apply_to_field(
+            &self,
+            field: &FieldInfo,
+            text: &str,
+            out: &mut String,
+            _: &mut Context,
+        ) -> Result<Outcome, Reject> {
+            *out = format!("{}:{}:{text}", field.column.unwrap_or(0), field.name.as_deref().unwrap_or("?"));
+            Ok(Outcome::Changed)
+        }
+
+        fn hint(&self, _: char) -> Hint {
+            Hint::Alone
+        }
+    }
+
+    let pipeline = |input: &str| -> Pipeline {
+        let mut registry = Registry::default();
+        registry.add::<Label>("label", "Names the field.");
+        PipelineSource::new(&format!("input = {{ {input} }}\nstage = [{{ type = 'label' }}]")).build(&registry).unwrap()
+    };
+    let cases = [
+        ("format = 'csv'", "", "ab,好\n", "1:?:ab,2:?:好\n"),
+        ("format = 'csv', fields = ['memo']", "id, Memo\n", "ab,好\n", "ab,2:Memo:好\n"),
+        ("", "", "{\"a\":{\"b\":[\"xy\"]}}\nxy\n", "{\"a\":{\"b\":[\"0:a.b:xy\"]}}\nline:xy\n"),
+        ("format = 'json'", "", "{\"a\":\n\"xy\"}\n", "{\"a\":\n\"0:a:xy\"}\n"),
+    ];
+    for (input, header, record, expected) in cases {
+        // So many records are worth a kernel.
+        let mut output = Vec::new();
+        pipeline(input).stream((header.to_owned() + &record.repeat(9000)).as_bytes(), &mut output).unwrap();
+        let output = String::from_utf8(output).unwrap();
+        assert!(output == header.to_owned() + &expected.repeat(9000), "{output:.60}");
+    }
+    assert_eq!(pipeline("").process(r#"{"a":"xy"}"#).unwrap(), r#"{"a":"0:a:xy"}"#);
+}

@@ -28,7 +28,12 @@ pub fn infer_table(plan: &Plan, has_quoting: bool, sample: &str) -> Result<Table
     for table in &tables {
         for (index, row) in table.rows(sample).enumerate() {
             if missing_names(&fields, &row).is_empty() {
-                return Ok(Table { named_columns: named_columns(plan, &row), header_rows: index + 1, ..*table });
+                return Ok(Table {
+                    named_columns: named_columns(plan, &row),
+                    column_names: plan.selection.describes_fields.then_some(row),
+                    header_rows: index + 1,
+                    ..*table
+                });
             }
         }
     }

@@ -14,15 +14,19 @@ use super::{TextOut, copy_text};
 use crate::plan::{ALL_STAGES, NO_STAGES, Plan, StageSet};
 use cells::Cells;
 use hanpipe_charset::Encoding;
+use hanpipe_stage::FieldInfo;
 use hanpipe_vector::find_near;
 use quotes::{MAX_QUOTED_LEN, Quotes};
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
 pub struct Table {
     cells: Cells,
     /// The stages that see each column that a field names, by its number from 0.
     named_columns: Vec<(usize, StageSet)>,
     other_columns: StageSet,
+    /// The cells of the header, if a stage must be told its field.
+    column_names: Option<Vec<String>>,
     /// The number of cells that most of the first rows have.
     width: usize,
     /// The header and the rows above it.
@@ -51,6 +55,7 @@ impl Table {
             cells: Cells { delimiter, has_quoting },
             named_columns: Vec::new(),
             other_columns: plan.selection.stages_for(|_| false),
+            column_names: plan.selection.describes_fields.then(Vec::new),
             width: 0,
             header_rows: 0,
             quotes: Quotes::in_text(delimiter),
@@ -88,6 +93,12 @@ impl Table {
         self.named_columns.iter().find(|named| named.0 == column).map_or(self.other_columns, |named| named.1)
     }
 
+    #[inline]
+    fn field_of(&self, column: usize) -> Option<Arc<FieldInfo>> {
+        let name = self.column_names.as_ref()?.get(column).map(|name| name.trim());
+        Some(Arc::new(FieldInfo::cell(column + 1, name)))
+    }
+
     /// The record is one row, or several with lone CRs between them.
     fn split_rows(&self, record: &str, header_rows: &mut usize, visit: &mut Visit) -> ControlFlow<()> {
         let bytes = record.as_bytes();
@@ -108,6 +119,7 @@ impl Table {
                 has_escapes,
                 range: cell.value,
                 stages: if *header_rows > 0 || is_null || is_blank_line { NO_STAGES } else { self.stages_of(column) },
+                field: self.field_of(column),
             })?;
             at = cell.end + 1;
             column += 1;

@@ -2,7 +2,7 @@
 
 use super::escapes::{self, unescape};
 use super::mend::mended;
-use super::scanner::{scalar_end, skip_space, string};
+use super::scanner::{field_at, scalar_end, skip_space, string};
 use crate::format::TextOut;
 use crate::format::lines::{line_span, malformed_line};
 use crate::format::prescan::{Amendments, Prescan, RawBlock, lines};
@@ -10,6 +10,7 @@ use crate::format::second_bytes::Leads;
 use crate::format::syntax::{Bulk, Span, Split, Syntax, Visit};
 use crate::plan::{ALL_STAGES, NO_STAGES, Selection, StageSet};
 use hanpipe_charset::Encoding;
+use hanpipe_stage::FieldInfo;
 use hanpipe_vector::find_near;
 use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
@@ -45,6 +46,18 @@ fn is_before_colon(line: &str, at: usize) -> bool {
     line[at..].trim_ascii_start().starts_with(':')
 }
 
+/// Which stages see a string, and what they are told of it.
+#[derive(Clone)]
+struct Role {
+    stages: StageSet,
+    field: Option<Arc<FieldInfo>>,
+}
+
+impl Role {
+    const KEY: Self = Self { stages: NO_STAGES, field: None };
+    const VALUE: Self = Self { stages: ALL_STAGES, field: None };
+}
+
 /// Follows the nesting, to tell which stages see each string.
 #[derive(Default)]
 pub struct Nesting {
@@ -56,7 +69,7 @@ pub struct Nesting {
 }
 
 impl Nesting {
-    fn read_line(&mut self, line: &str, selection: &Selection, strings: &mut Vec<StageSet>) {
+    fn read_line(&mut self, line: &str, selection: &Selection, strings: &mut Vec<Role>) {
         tokens(line.as_bytes(), |token| match token {
             Token::String(range) if self.expects_key || is_before_colon(line, range.end) => {
                 self.expects_key = false;
@@ -65,9 +78,11 @@ impl Nesting {
                     unescape(&line[range.start + 1..range.end - 1], &mut self.path);
                     self.path.push('.');
                 }
-                strings.push(NO_STAGES);
+                strings.push(Role::KEY);
             }
-            Token::String(_) => strings.push(selection.stages_at(&self.path)),
+            Token::String(_) => {
+                strings.push(Role { stages: selection.stages_at(&self.path), field: field_at(selection, &self.path) })
+            }
             Token::Sign(sign) => self.read_sign(sign),
         });
     }
@@ -138,7 +153,7 @@ struct Document {
     has_stages: bool,
     /// For each line and the end, how many strings come before it. Empty if there are no stages.
     first_strings: Vec<usize>,
-    strings: Vec<StageSet>,
+    strings: Vec<Role>,
 }
 
 impl Syntax for Document {
@@ -172,10 +187,10 @@ impl Syntax for Document {
         tokens(record.as_bytes(), |token| {
             let Token::String(range) = token else { return };
             let is_unplanned_value = !self.has_stages && !is_before_colon(record, range.end);
-            let stages = if is_unplanned_value { ALL_STAGES } else { planned.next().copied().unwrap_or(NO_STAGES) };
-            string(record.as_bytes(), range.start, stages, |span| {
+            let role = if is_unplanned_value { Role::VALUE } else { planned.next().cloned().unwrap_or(Role::KEY) };
+            string(record.as_bytes(), range.start, role.stages, |span| {
                 if flow.is_continue() {
-                    flow = visit(span);
+                    flow = visit(Span { field: role.field.clone(), ..span });
                 }
             });
         });

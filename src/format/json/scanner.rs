@@ -3,6 +3,8 @@
 use super::escapes::{escape_at, unescape};
 use crate::format::syntax::{Quoting, Scratch, Span};
 use crate::plan::{ALL_STAGES, NO_STAGES, Selection, StageSet};
+use hanpipe_stage::FieldInfo;
+use std::sync::Arc;
 
 /// The insides of the strings, keys too, if `bytes` are one JSON value from `start` on. A string is in several spans if
 /// it has an escape that no stage can be shown.
@@ -110,8 +112,15 @@ impl Scanner<'_> {
 
     #[inline]
     fn string(&mut self, quote: usize, stages: StageSet) -> Option<usize> {
-        string(self.bytes, quote, stages, |span| self.scratch.spans.push(span))
+        let field = self.selection.and_then(|selection| field_at(selection, &self.scratch.path));
+        string(self.bytes, quote, stages, |span| self.scratch.spans.push(Span { field: field.clone(), ..span }))
     }
+}
+
+/// What stages are told of the string at `path`, which has a dot after each key.
+#[inline]
+pub fn field_at(selection: &Selection, path: &str) -> Option<Arc<FieldInfo>> {
+    selection.describes_fields.then(|| Arc::new(FieldInfo::at_path(path.strip_suffix('.').unwrap_or(path))))
 }
 
 /// Gives `visit` the spans of the string that opens at `quote`, and returns its end.
@@ -122,7 +131,7 @@ pub fn string(bytes: &[u8], quote: usize, stages: StageSet, mut visit: impl FnMu
     let mut has_escapes = false;
     loop {
         at = next_quote_or_backslash(bytes, at)?;
-        let span = Span { range: start..at, quoting: Quoting::Quoted, has_escapes, stages };
+        let span = Span { range: start..at, quoting: Quoting::Quoted, has_escapes, stages, field: None };
         if bytes[at] == b'"' {
             visit(span);
             return Some(at + 1);

@@ -149,7 +149,7 @@ impl Markup {
             if range.is_empty() {
                 return ControlFlow::Continue(());
             }
-            visit(Span { range, quoting, has_escapes: false, stages: ALL_STAGES })
+            visit(Span { range, quoting, has_escapes: false, stages: ALL_STAGES, field: None })
         };
         let mut start = text.start;
         if quoting != Quoting::Cdata {

@@ -57,6 +57,7 @@ impl Script {
                     has_escapes: memchr::memchr2(quote.mark, b'\\', record[range.clone()].as_bytes()).is_some(),
                     range,
                     stages: if is_text { ALL_STAGES } else { NO_STAGES },
+                    field: None,
                 })?;
             }
         }
@@ -71,7 +72,7 @@ fn split_copy_row(record: &str, visit: &mut Visit) -> ControlFlow<()> {
         // Any other backslash is that of NULL, or of an escape that only PostgreSQL should read.
         let is_text = (has_escapes || !cell.contains('\\')) && !literal::is_bytea(cell);
         let stages = if is_text { ALL_STAGES } else { NO_STAGES };
-        visit(Span { range: start..start + cell.len(), quoting: Quoting::Bare, has_escapes, stages })?;
+        visit(Span { range: start..start + cell.len(), quoting: Quoting::Bare, has_escapes, stages, field: None })?;
         start += cell.len() + 1;
     }
     ControlFlow::Continue(())

@@ -24,11 +24,13 @@
 pub mod abi;
 mod context;
 mod editor;
+mod field;
 mod setup;
 mod surroundings;
 
 pub use context::{Context, Event};
 pub use editor::Editor;
+pub use field::FieldInfo;
 pub use setup::{Build, Setup};
 pub use surroundings::Surroundings;
 
@@ -43,6 +45,17 @@ pub trait Stage: Send + Sync {
     /// [`apply`](Self::apply), for a built-in stage that takes the records around as evidence.
     #[doc(hidden)]
     fn apply_in(&self, _: &Surroundings, text: &str, out: &mut String, cx: &mut Context) -> Result<Outcome, Reject> {
+        self.apply(text, out, cx)
+    }
+
+    /// Whether a text that is a field should go to [`apply_to_field`](Self::apply_to_field). The stage then sees every
+    /// text whole, whatever its hints. The plugin interface does not carry this.
+    fn needs_field(&self) -> bool {
+        false
+    }
+
+    /// [`apply`](Self::apply), told which field `text` is.
+    fn apply_to_field(&self, _: &FieldInfo, text: &str, out: &mut String, cx: &mut Context) -> Result<Outcome, Reject> {
         self.apply(text, out, cx)
     }
 

@@ -1,6 +1,6 @@
 //! Holding a stage from outside to its hints.
 
-use hanpipe_stage::{Context, Editor, Hint, Outcome, Reject, Stage, catch_panic};
+use hanpipe_stage::{Context, Editor, FieldInfo, Hint, Outcome, Reject, Stage, catch_panic};
 use rustc_hash::FxHashSet;
 use std::sync::OnceLock;
 
@@ -59,7 +59,7 @@ impl HeldToHints {
 
 impl Stage for HeldToHints {
     fn apply(&self, text: &str, out: &mut String, cx: &mut Context) -> Result<Outcome, Reject> {
-        if text.is_empty() || self.is_triggered(text) {
+        if text.is_empty() || self.needs_field() || self.is_triggered(text) {
             return self.stage.apply(text, out, cx);
         }
         let mut editor = Editor::new(text, out);
@@ -72,6 +72,20 @@ impl Stage for HeldToHints {
             }
         }
         Ok(editor.finish())
+    }
+
+    fn needs_field(&self) -> bool {
+        self.stage.needs_field()
+    }
+
+    fn apply_to_field(
+        &self,
+        field: &FieldInfo,
+        text: &str,
+        out: &mut String,
+        cx: &mut Context,
+    ) -> Result<Outcome, Reject> {
+        self.stage.apply_to_field(field, text, out, cx)
     }
 
     fn hint(&self, ch: char) -> Hint {
