@@ -98,7 +98,8 @@ fn score(encoding: Encoding, penalties: &Penalties, bytes: &[u8], start: Scorer)
 /// The length of the broken character at `at`, and whether it is where a cut leaves one: at either end of a run. One
 /// byte on its own may as well be a letter of another encoding.
 fn broken_utf8(run: &[u8], at: usize) -> (usize, bool) {
-    let orphans = run[at..].iter().take(3).take_while(|byte| matches!(byte, 0x80..=0xBF)).count();
+    // Few characters have more than two continuation bytes, so a third is a fault of its own.
+    let orphans = run[at..].iter().take(2).take_while(|byte| matches!(byte, 0x80..=0xBF)).count();
     let len = orphans.max(Encoding::UTF_8.invalid_len(&run[at..]));
     let is_first = run[..at].last().is_none_or(u8::is_ascii);
     let is_last = run.get(at + len).is_none_or(u8::is_ascii);

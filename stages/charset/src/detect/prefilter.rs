@@ -25,7 +25,7 @@ const UTF8_PAIR: Cost = 5 * BIT;
 const UTF8_MISMATCH: Cost = 15 * BIT;
 
 /// A one in each 16 bits.
-const EACH: u64 = 0x0001_0001_0001_0001;
+const EACH: u128 = u128::MAX / 0xFFFF;
 /// A mask: impossible for UTF-8, and zero for the others. Writing to one lane of a vector would stall the next read of it.
 pub const UTF8_LANE: Costs = {
     let mut lanes = Costs::ZERO;
@@ -83,8 +83,8 @@ pub fn row(pair: u16) -> &'static [u8; LANES] {
 struct Sums {
     costs: Costs,
     pairs: Cost,
-    /// The last four pairs.
-    recent: u64,
+    /// The last eight pairs, which hold any pattern that the language model takes for a repeat.
+    recent: u128,
 }
 
 impl Sums {
@@ -92,7 +92,7 @@ impl Sums {
     #[inline(always)]
     fn add(&mut self, pair: [u8; 2]) {
         let pair = u16::from_be_bytes(pair);
-        let differences = self.recent ^ (u64::from(pair) * EACH);
+        let differences = self.recent ^ (u128::from(pair) * EACH);
         let has_a_zero = differences.wrapping_sub(EACH) & !differences & (EACH << 15) != 0;
         // The first row is all zeros. A branch on the pair would often be mispredicted.
         let place = std::hint::select_unpredictable(has_a_zero, 0, pair & 0x7FFF);
@@ -100,7 +100,7 @@ impl Sums {
             *sum = sum.wrapping_add(cost.into());
         }
         self.pairs += Cost::from(!has_a_zero);
-        self.recent = self.recent << 16 | u64::from(pair);
+        self.recent = self.recent << 16 | u128::from(pair);
     }
 }
 
