@@ -1,7 +1,7 @@
 //! Many lines at once on one kernel, from bytes to bytes.
 
 use super::strategy::Step;
-use crate::format::{self, Guard};
+use crate::format::Guard;
 use crate::kernel::{Kernel, LineNotes, Stop};
 use crate::record::{KEPT_CAPACITY, Pass};
 use hanpipe_stage::Event;
@@ -13,7 +13,6 @@ pub struct Buffers {
     notes: LineNotes,
     /// What the kernel wrote, for a guard to look over.
     converted: Vec<u8>,
-    parser: format::Scratch,
 }
 
 #[inline]
@@ -42,17 +41,16 @@ pub fn guarded(
     buffers: &mut Buffers,
 ) -> Step {
     let bytes = pass.block.bytes;
-    let Buffers { notes, converted, parser } = buffers;
-    let len = guard.convertible_len(&bytes[lines.clone()], &|bytes| kernel.copied_len(bytes), parser);
+    let Buffers { notes, converted } = buffers;
     converted.clear();
     let notes = notes.start(pass.block.counting.changes);
-    let mut end = kernel.convert_lines(bytes, lines.start..lines.start + len, notes, converted).at;
+    let mut end = kernel.convert_lines(bytes, lines.clone(), notes, converted).at;
     let finished = guard.finish(converted, pass.out);
     if finished < converted.len() {
         end = end_of_lines(bytes, lines.start, count_lines(&converted[..finished]));
     }
     count_notes(notes, end, pass);
-    if end == lines.end { Step::Done(end) } else { Step::Fallback(end) }
+    if end == lines.end && !lines.is_empty() { Step::Done(end) } else { Step::Fallback(end) }
 }
 
 /// Counts what a kernel noted of the block's lines before `end`.

@@ -3,7 +3,8 @@
 use super::paths::{FastPath, Policy, Usage};
 use super::route::{Route, Translator};
 use crate::kernel::{Kernel, Pairs};
-use crate::plan::Plan;
+use crate::plan::{NamedStage, Plan};
+use hanpipe_stage::{Context, Hint, Outcome, catch_panic};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
@@ -44,12 +45,37 @@ pub struct Kernels {
     slots: Box<[OnceLock<Box<Slot>>; 1 << SLOT_BITS]>,
     /// Those of each stage, which can take milliseconds to list. `None` if asking for them panicked.
     trigger_pairs: Vec<OnceLock<Option<Vec<[char; 2]>>>>,
+    keeps_blanks: OnceLock<bool>,
 }
 
 impl Kernels {
     pub fn new(plan: Arc<Plan>, policy: Policy) -> Self {
         let trigger_pairs = plan.stages.iter().map(|_| OnceLock::new()).collect();
-        Self { plan, policy, usage: Usage::default(), slots: Box::new([const { OnceLock::new() }; _]), trigger_pairs }
+        Self {
+            plan,
+            policy,
+            usage: Usage::default(),
+            slots: Box::new([const { OnceLock::new() }; _]),
+            trigger_pairs,
+            keeps_blanks: OnceLock::new(),
+        }
+    }
+
+    fn pairs_of(&self, stage: usize) -> Option<&[[char; 2]]> {
+        self.trigger_pairs[stage].get_or_init(|| self.plan.stages[stage].trigger_pairs()).as_deref()
+    }
+
+    /// Whether every stage leaves a tab or a line end alone, wherever it stands in a text.
+    pub(super) fn keeps_blanks(&self) -> bool {
+        const BLANKS: &str = "\t\n\r";
+        let keeps = |(index, stage): (usize, &NamedStage)| {
+            let mut cx = Context::default();
+            catch_panic(|| BLANKS.chars().all(|blank| stage.hint(blank) == Hint::Alone)) == Ok(true)
+                && self.pairs_of(index).is_some_and(|pairs| !pairs.as_flattened().iter().any(|&ch| BLANKS.contains(ch)))
+                && stage.apply(BLANKS, &mut String::new(), &mut cx) == Ok(Outcome::Unchanged)
+                && cx == Context::default()
+        };
+        *self.keeps_blanks.get_or_init(|| self.plan.stages.iter().enumerate().all(keeps))
     }
 
     /// The kernel for `route`, unless it would not pay yet.
@@ -76,12 +102,10 @@ impl Kernels {
             return None;
         }
         Some(slot.kernel.get_or_init(|| {
-            let pairs_of = |stage: usize| {
-                self.trigger_pairs[stage].get_or_init(|| self.plan.stages[stage].trigger_pairs()).as_deref()
-            };
+            let pairs = Pairs::new(route.stages().map(|stage| self.pairs_of(stage)));
             let mut options = route.options(&self.plan);
             options.is_verbatim &= self.policy.allows(FastPath::Verbatim);
-            Kernel::new(options, Pairs::new(route.stages().map(pairs_of)), Box::new(Translator::new(&self.plan, route)))
+            Kernel::new(options, pairs, Box::new(Translator::new(&self.plan, route)))
         }))
     }
 }

@@ -4,7 +4,7 @@ use super::backoff::{Backoff, GroupSize};
 use super::cache::{Demand, Kernels};
 use super::paths::FastPath;
 use super::route::{Input, MAX_GROWTH, Output, Route};
-use crate::format::{Bulk, Guard, first_doubled, has_ascii_second_bytes, line_end};
+use crate::format::{self, Bulk, Conversion, Guard, first_doubled, has_ascii_second_bytes, line_end};
 use crate::kernel::{Kernel, TRACKED_STAGES};
 use crate::plan::{NamedStage, Plan};
 use crate::record::{BLOCK, Pass};
@@ -61,6 +61,8 @@ pub struct Chooser<'a> {
     regular_end: usize,
     /// The lines up to here have no doubled second byte.
     undoubled_end: usize,
+    /// The lines up to here have been approved by their guard.
+    convertible_end: usize,
     /// The bytes of those lines that have not been offered to a kernel yet.
     unoffered: usize,
     /// Where the last strategy started, and where the last record on the record path ended.
@@ -70,6 +72,7 @@ pub struct Chooser<'a> {
     guarded_size: GroupSize,
     /// By source.
     around_sizes: [GroupSize; Encoding::COUNT],
+    parser: format::Scratch,
 }
 
 impl<'a> Chooser<'a> {
@@ -80,12 +83,14 @@ impl<'a> Chooser<'a> {
             same_source_end: 0,
             regular_end: 0,
             undoubled_end: 0,
+            convertible_end: 0,
             unoffered: 0,
             last_start: 0,
             last_record_end: 0,
             backoff: Backoff::default(),
             guarded_size: GroupSize::default(),
             around_sizes: [GroupSize::default(); _],
+            parser: format::Scratch::default(),
         }
     }
 
@@ -142,11 +147,38 @@ impl<'a> Chooser<'a> {
                 let stretch = self.stretch(pass, at)?;
                 let route = Route::new(Input::lines(self.source, None), all_stages, Output::Guarded(guard));
                 let kernel = self.kernel(route).filter(|kernel| !kernel.is_useless())?;
-                let lines = first_lines(pass.block.bytes, stretch, self.guarded_size.grow())?;
+                let lines = self.convertible_lines(pass.block.bytes, stretch, kernel, guard)?;
                 Some(Strategy::Guarded { kernel, guard, lines })
             }
             _ => None,
         }
+    }
+
+    /// The next group of lines from `stretch` that `guard` approves.
+    fn convertible_lines(
+        &mut self,
+        bytes: &[u8],
+        stretch: Range<usize>,
+        kernel: &Kernel,
+        guard: &dyn Guard,
+    ) -> Option<Range<usize>> {
+        let group = first_lines(bytes, stretch, self.guarded_size.grow())?;
+        // What is approved stays so when a kernel stops early.
+        let unjudged = group.start.max(self.convertible_end);
+        if unjudged < group.end {
+            let conversion = Conversion {
+                source: self.source,
+                changing: kernel.changing(),
+                keeps_blanks: self.kernels.keeps_blanks(),
+            };
+            self.convertible_end =
+                unjudged + guard.convertible_len(&bytes[unjudged..group.end], &conversion, &mut self.parser);
+        }
+        let lines = group.start..group.end.min(self.convertible_end);
+        if lines.end < group.end {
+            self.guarded_size.took(lines.len(), group.len());
+        }
+        Some(lines)
     }
 
     fn kernel(&mut self, route: Route) -> Option<&'a Kernel> {

@@ -18,7 +18,7 @@ mod value;
 pub use line_ends::{line_end, line_end_len, split_line_end};
 pub use prescan::{Amendments, Prescan, RawBlock};
 pub use second_bytes::{first_doubled, has_ascii_second_bytes};
-pub use syntax::{Bulk, Guard, RecordEnd, Scratch, Span, Split, Syntax};
+pub use syntax::{Bulk, Conversion, Guard, RecordEnd, Scratch, Span, Split, Syntax};
 pub use text_out::TextOut;
 pub use value::Value;
 

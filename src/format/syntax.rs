@@ -5,6 +5,7 @@ use super::text_out::TextOut;
 use crate::plan::{Format, NO_STAGES, StageSet};
 use hanpipe_charset::Encoding;
 use hanpipe_stage::FieldInfo;
+use hanpipe_vector::ByteSet;
 use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 
@@ -200,6 +201,15 @@ pub enum Bulk<'a> {
 /// Tells guards apart: a format, and the byte that it may vary in.
 pub type Dialect = (Format, u8);
 
+/// What a guard is told of the conversion.
+pub struct Conversion<'a> {
+    pub source: Encoding,
+    /// The bytes that it does not simply copy.
+    pub changing: &'a ByteSet,
+    /// Whether the stages leave a tab or a line end alone, wherever it stands in a text.
+    pub keeps_blanks: bool,
+}
+
 /// Lets records be converted as if they were lines, for as long as that gives what splitting them would.
 ///
 /// The lines that it is shown are in encodings that keep ASCII as it is, but may have `@` and up as second bytes.
@@ -215,12 +225,8 @@ pub trait Guard: Send + Sync {
     /// stages changed it. `bytes` are `text` in the output encoding, and may be marked for [`finish`](Self::finish).
     fn admits(&self, text: &str, changed_from: Option<&[u8]>, bytes: &mut Vec<u8>) -> bool;
 
-    /// The length of the first `lines` that may be converted. `copied_len` tells how many bytes at the start of a slice
-    /// the conversion leaves alone.
-    fn convertible_len(&self, lines: &[u8], copied_len: &dyn Fn(&[u8]) -> usize, scratch: &mut Scratch) -> usize {
-        let _ = (copied_len, scratch);
-        lines.len()
-    }
+    /// The length of the first `lines` that may be converted. Each is judged on its own, as the start of a record.
+    fn convertible_len(&self, lines: &[u8], conversion: &Conversion, scratch: &mut Scratch) -> usize;
 
     /// Appends the first of the `converted` lines that turned out right, with their marks resolved. Returns their length
     /// in `converted`.

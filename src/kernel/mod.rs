@@ -21,7 +21,7 @@ pub use pairs::Pairs;
 pub use progress::{LineNotes, Progress, Stop, TRACKED_STAGES};
 pub use table::Options;
 
-use hanpipe_vector::whole_lines_len;
+use hanpipe_vector::{ByteSet, whole_lines_len};
 use std::ops::Range;
 use table::Table;
 
@@ -42,6 +42,11 @@ impl Kernel {
 
     pub fn is_verbatim(&self) -> bool {
         self.0.options.is_verbatim
+    }
+
+    /// The bytes that it does not just copy.
+    pub fn changing(&self) -> &ByteSet {
+        &self.0.stops
     }
 
     /// How many bytes at the start of `input` would just be copied.

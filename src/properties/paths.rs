@@ -73,8 +73,10 @@ fn each_path_takes_its_usual_input_whether_or_not_changes_are_counted() {
         (FastPath::Guarded, "format = 'csv'", &chain, "1,顯卡，好,\"a,b\"\n"),
         (FastPath::Guarded, "format = 'tsv'", &chain, "1\t顯卡，好\n"),
         (FastPath::Guarded, "", &chain, "{\"item\": \"顯卡\"}\n"),
+        (FastPath::Guarded, "", &chain, "{\"log\": \"\\\"顯卡\\\"\\n\"}\n"),
+        (FastPath::Guarded, "format = 'csv', fields = [2]", &chain, "1,顯卡\n"),
         (FastPath::AroundStage, "", &["'halfwidth'", "'truncate', bytes = 9", "'entity-escape'"], "ＧＰＵ 한 顯卡\n"),
-        (FastPath::Tables, "format = 'csv', fields = [2]", &chain, "1,顯卡\n"),
+        (FastPath::Tables, "format = 'csv', fields = [2]", &chain, "單,顯卡\n"),
     ];
     for (path, format, chain, line) in usual {
         for (counts_changes, newline) in [(false, "keep"), (true, "keep"), (true, "lf"), (true, "crlf")] {

@@ -140,6 +140,7 @@ const TABLE_STAGES: &[&str] = &[
     "'strip', remove = ['controls', 'zero-width']",
     "'unicode', form = 'nfkc'",
     "'case'",
+    r#"'map', entries = { "\n訂" = 'x' }"#,
     r#"'map', entries = { "\t" = 'x', "訂" = '', "東" = ' -', "乾" = '1,2;3|4' }"#,
 ];
 
@@ -150,13 +151,16 @@ pub fn structured_job() -> impl Strategy<Value = (String, Vec<u8>)> {
         "訂單", "東", "乾", "功", "한", "a", "B", "5", "-", "-5", "=", " ", "\t", "，", "；", "｜", "＝", "－", "５", "　", "＂", "＼", "\u{200b}",
         ",", ";", "|", "\"", "\"\"", "\\", "\x01", "\u{85}", "\n", "\r",
     ];
-    let text =
-        || vec(prop_oneof![3 => select(&PARTS[..23]), 1 => select(PARTS)], 0..3).prop_map(|parts| parts.concat());
+    const ESCAPES: &[&str] = &[r"\n", r"\n", r"\t", r#"\""#, r#"\":"#, r"\\", r"\/", r"\u8a02"];
+    let text = || {
+        vec(prop_oneof![3 => select(&PARTS[..23]), 1 => select(PARTS), 1 => select(ESCAPES)], 0..3)
+            .prop_map(|parts| parts.concat())
+    };
     let formats = select(&[("csv", ","), ("csv", ";"), ("csv", "|"), ("tsv", "\t"), ("jsonl", ""), ("auto", "")][..]);
     let records = vec((vec((text(), 0..4_u8), 3), select(&["\n", "\n", "\r\n"][..])), 0..30);
     let labels = || select(&["utf-8", "gbk", "gb18030", "big5"][..]);
-    (formats, records, vec(select(TABLE_STAGES), 0..4), labels(), labels(), newline()).prop_map(
-        |((format, delimiter), records, chain, from, to, newline)| {
+    (formats, records, vec(select(TABLE_STAGES), 0..4), labels(), labels(), newline(), 0..6_u8).prop_map(
+        |((format, delimiter), records, mut chain, from, to, newline, selection)| {
             let write = |(cells, end): (Vec<(String, u8)>, &str)| {
                 let quoted =
                     |(text, style): &(String, u8)| if *style == 0 { format!("\"{text}\"") } else { text.clone() };
@@ -167,7 +171,12 @@ pub fn structured_job() -> impl Strategy<Value = (String, Vec<u8>)> {
                 }
             };
             let delimiter_key = if format == "csv" { format!(", delimiter = '{delimiter}'") } else { String::new() };
-            let input = format!("format = '{format}'{delimiter_key}");
+            let mut input = format!("format = '{format}'{delimiter_key}");
+            match selection {
+                0 if !delimiter.is_empty() => input += ", fields = [1, 3]",
+                1 if !delimiter.is_empty() => chain.push("'halfwidth', fields = [2]"),
+                _ => {}
+            }
             let encode_keys = format!("to = '{to}', unmappable = 'replace', newline = '{newline}',");
             (
                 toml(&input, &format!("from = '{from}',"), &chain, &encode_keys),

@@ -6,27 +6,63 @@
 use super::cells::Cells;
 use super::formula::{SIGNS_AND_NUMBERS, may_start_formula};
 use super::quotes::ESCAPE;
-use crate::format::syntax::{Dialect, Guard, Scratch};
+use crate::format::second_bytes::has_ascii_second_bytes;
+use crate::format::syntax::{Conversion, Dialect, Guard, Scratch};
 use crate::plan::Format;
-use hanpipe_vector::{find_near, whole_lines_len};
+use hanpipe_vector::{ByteSet, find_near, len_before, whole_lines_len};
 
 /// Stands for a delimiter that a stage made.
 const NEW_DELIMITER: u8 = 1;
 /// Comes before a result that would make a formula of its cell, if it were at the start.
 const MAY_START_FORMULA: u8 = 2;
 
-impl Guard for Cells {
+#[derive(Clone)]
+pub struct RowGuard {
+    pub cells: Cells,
+    /// Whether every stage sees the columns that no field names, and the columns of which the opposite is true.
+    pub converts_others: bool,
+    pub exceptions: Vec<usize>,
+}
+
+impl RowGuard {
+    /// The first byte that may change, in a column that not every stage sees.
+    fn first_change_elsewhere(&self, lines: &[u8], changing: &ByteSet) -> Option<usize> {
+        let mut change = len_before(lines, changing);
+        let mut at = whole_lines_len(&lines[..change]);
+        let mut column = 0;
+        while change < lines.len() {
+            let cell = self.cells.cell_at(lines, at);
+            if cell.is_quoted && find_near([b'\n'], &lines[cell.value]).is_some() {
+                return Some(at);
+            }
+            if change < cell.end {
+                if self.converts_others == self.exceptions.contains(&column) {
+                    return Some(change);
+                }
+                change = cell.end;
+            }
+            at = lines.len().min(cell.end + 1);
+            column = if lines.get(cell.end) == Some(&self.cells.delimiter) { column + 1 } else { 0 };
+            if change < at {
+                change = at + len_before(&lines[at..], changing);
+            }
+        }
+        None
+    }
+}
+
+impl Guard for RowGuard {
     fn dialect(&self) -> Dialect {
-        (if self.has_quoting { Format::Csv } else { Format::Tsv }, self.delimiter)
+        (if self.cells.has_quoting { Format::Csv } else { Format::Tsv }, self.cells.delimiter)
     }
 
     fn boxed(&self) -> Box<dyn Guard> {
-        Box::new(*self)
+        Box::new(self.clone())
     }
 
     fn syntax_bytes(&self) -> Vec<u8> {
         // If stages changed numbers, one might become a formula.
-        [&[self.delimiter, b'"', b' '], SIGNS_AND_NUMBERS].concat()
+        [&[self.cells.delimiter, b'"', b' '], SIGNS_AND_NUMBERS].concat()
     }
 
     fn admits(&self, text: &str, changed_from: Option<&[u8]>, bytes: &mut Vec<u8>) -> bool {
@@ -34,12 +70,13 @@ impl Guard for Cells {
             return false;
         }
         let Some(code) = changed_from else { return true };
-        let needs_escape = |byte| if self.has_quoting { byte == b'"' } else { byte == self.delimiter || byte == b'\\' };
+        let Cells { delimiter, has_quoting } = self.cells;
+        let needs_escape = |byte| if has_quoting { byte == b'"' } else { byte == delimiter || byte == b'\\' };
         // A blank may be what ends a number.
         if text.bytes().any(needs_escape) || code[0].is_ascii_whitespace() {
             return false;
         }
-        for byte in bytes.iter_mut().filter(|byte| **byte == self.delimiter) {
+        for byte in bytes.iter_mut().filter(|byte| **byte == delimiter) {
             *byte = NEW_DELIMITER;
         }
         if may_start_formula(text) {
@@ -48,33 +85,42 @@ impl Guard for Cells {
         true
     }
 
-    fn convertible_len(&self, lines: &[u8], _: &dyn Fn(&[u8]) -> usize, _: &mut Scratch) -> usize {
-        if self.has_quoting {
+    fn convertible_len(&self, mut lines: &[u8], conversion: &Conversion, _: &mut Scratch) -> usize {
+        // Only a whole cell tells whether its backslashes are escapes.
+        if !self.cells.has_quoting
+            && let Some(at) = memchr::memchr(b'\\', lines)
+        {
+            lines = &lines[..whole_lines_len(&lines[..at])];
+        }
+        if self.converts_others && self.exceptions.is_empty() {
             return lines.len();
         }
-        // Only a whole cell tells whether its backslashes are escapes.
-        memchr::memchr(b'\\', lines).map_or(lines.len(), |at| whole_lines_len(&lines[..at]))
+        if self.cells.delimiter >= b'@' && has_ascii_second_bytes(conversion.source) {
+            return 0;
+        }
+        self.first_change_elsewhere(lines, conversion.changing).map_or(lines.len(), |at| whole_lines_len(&lines[..at]))
     }
 
     fn finish(&self, converted: &[u8], out: &mut Vec<u8>) -> usize {
+        let cells = self.cells;
         let written = out.len();
-        let quote = if self.has_quoting { b'"' } else { NEW_DELIMITER };
+        let quote = if cells.has_quoting { b'"' } else { NEW_DELIMITER };
         let mut copied = 0;
         let mut checked = 0;
         while let Some(len) = find_near([quote, NEW_DELIMITER, MAY_START_FORMULA], &converted[checked..]) {
             let before = &converted[checked..checked + len];
-            let separator = before.iter().rposition(|&byte| byte == self.delimiter || byte == b'\n' || byte == b'\r');
+            let separator = before.iter().rposition(|&byte| byte == cells.delimiter || byte == b'\n' || byte == b'\r');
             let start = separator.map_or(checked, |at| checked + at + 1);
-            let cell = self.cell_at(converted, start);
+            let cell = cells.cell_at(converted, start);
             let value = &converted[cell.value.clone()];
             checked = cell.end;
             // A stage may have made the spaces before a quote, which then opened nothing.
             let is_padded = cell.value.start > start + 1;
-            match if is_padded { Verdict::NeedsSplitting } else { self.verdict(value, cell.is_quoted) } {
+            match if is_padded { Verdict::NeedsSplitting } else { cells.verdict(value, cell.is_quoted) } {
                 Verdict::Right => {}
                 Verdict::Marked => {
                     out.extend_from_slice(&converted[copied..cell.value.start]);
-                    self.resolve_marks(value, cell.is_quoted, out);
+                    cells.resolve_marks(value, cell.is_quoted, out);
                     copied = cell.value.end;
                 }
                 Verdict::NeedsSplitting => {

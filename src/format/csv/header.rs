@@ -23,19 +23,16 @@ pub fn infer_table(plan: &Plan, has_quoting: bool, sample: &str) -> Result<Table
     let fields: Vec<&Field> = plan.selection.fields().collect();
     let has_names = fields.iter().any(|field| matches!(field, Field::Name(_)));
     if !has_names || sample.trim().is_empty() {
-        return Ok(Table { named_columns: named_columns(plan, &[]), ..tables.swap_remove(0) });
+        return Ok(tables.swap_remove(0).with_named_columns(named_columns(plan, &[])));
     }
-    for table in &tables {
-        for (index, row) in table.rows(sample).enumerate() {
-            if missing_names(&fields, &row).is_empty() {
-                return Ok(Table {
-                    named_columns: named_columns(plan, &row),
-                    column_names: plan.selection.describes_fields.then_some(row),
-                    header_rows: index + 1,
-                    ..*table
-                });
-            }
-        }
+    let header_of =
+        |table: &Table| table.rows(sample).enumerate().find(|(_, row)| missing_names(&fields, row).is_empty());
+    if let Some((choice, (index, row))) =
+        tables.iter().enumerate().find_map(|(choice, table)| Some((choice, header_of(table)?)))
+    {
+        let table = tables.swap_remove(choice).with_named_columns(named_columns(plan, &row));
+        let column_names = plan.selection.describes_fields.then_some(row);
+        return Ok(Table { column_names, header_rows: index + 1, ..table });
     }
     Err(missing_column(&fields, &tables[0], sample))
 }

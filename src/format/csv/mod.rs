@@ -12,6 +12,7 @@ use super::second_bytes::Leads;
 use super::syntax::{Bulk, Quoting, RecordEnd, Span, Split, Syntax, Visit};
 use super::{TextOut, copy_text};
 use crate::plan::{ALL_STAGES, NO_STAGES, Plan, StageSet};
+use bulk::RowGuard;
 use cells::Cells;
 use hanpipe_charset::Encoding;
 use hanpipe_stage::FieldInfo;
@@ -35,6 +36,7 @@ pub struct Table {
     quotes: Quotes,
     has_stages: bool,
     output: Encoding,
+    guard: RowGuard,
 }
 
 impl Table {
@@ -51,17 +53,28 @@ impl Table {
     }
 
     fn new(plan: &Plan, delimiter: u8, has_quoting: bool) -> Self {
+        let cells = Cells { delimiter, has_quoting };
+        let other_columns = plan.selection.stages_for(|_| false);
+        let converts_others = other_columns == ALL_STAGES || plan.stages.is_empty();
         Self {
-            cells: Cells { delimiter, has_quoting },
+            cells,
             named_columns: Vec::new(),
-            other_columns: plan.selection.stages_for(|_| false),
+            other_columns,
             column_names: plan.selection.describes_fields.then(Vec::new),
             width: 0,
             header_rows: 0,
             quotes: Quotes::in_text(delimiter),
             has_stages: !plan.stages.is_empty(),
             output: plan.encode.to,
+            guard: RowGuard { cells, converts_others, exceptions: Vec::new() },
         }
+    }
+
+    fn with_named_columns(mut self, named_columns: Vec<(usize, StageSet)>) -> Self {
+        let is_exception = |stages| self.has_stages && (stages == ALL_STAGES) != self.guard.converts_others;
+        self.guard.exceptions =
+            named_columns.iter().filter(|named| is_exception(named.1)).map(|named| named.0).collect();
+        Self { named_columns, ..self }
     }
 
     /// The values in each row of `text`.
@@ -223,8 +236,8 @@ impl Syntax for Table {
     fn bulk(&self, _: &[u8]) -> Bulk<'_> {
         if !self.has_stages && !self.cells.has_quoting {
             Bulk::PlainLines { marker: None }
-        } else if (self.other_columns == ALL_STAGES || !self.has_stages) && self.is_delimiter_unambiguous() {
-            Bulk::Guarded(&self.cells)
+        } else if self.is_delimiter_unambiguous() {
+            Bulk::Guarded(&self.guard)
         } else {
             Bulk::Never
         }

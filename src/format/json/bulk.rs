@@ -1,10 +1,13 @@
-//! JSON lines that can be converted like plain ones: those with no escapes, and with keys that no stage would change.
+//! JSON lines that can be converted like plain ones: those whose escapes would be written again as they are, and whose
+//! keys no stage would change.
 
 use super::escapes::needs_no_escape;
-use super::scanner::strings;
+use super::scanner::{skip_space, strings};
 use crate::format::line_ends::line_end_len;
-use crate::format::syntax::{Dialect, Guard, Scratch};
+use crate::format::second_bytes::Leads;
+use crate::format::syntax::{Conversion, Dialect, Guard, Scratch};
 use crate::plan::Format;
+use hanpipe_vector::{find_near, len_before, whole_lines_len};
 
 #[derive(Clone, Copy)]
 pub struct JsonGuard {
@@ -23,44 +26,71 @@ impl Guard for JsonGuard {
     }
 
     fn syntax_bytes(&self) -> Vec<u8> {
-        b"{}[]:,\" 0123456789.eE+-truefalsenullNaNInfinity".into()
+        b"{}[]:,\"\\ 0123456789.eE+-truefalsenullNaNInfinity".into()
     }
 
     fn admits(&self, text: &str, changed_from: Option<&[u8]>, _: &mut Vec<u8>) -> bool {
         match changed_from {
-            None => needs_no_escape(text) || text == "\"",
+            None => needs_no_escape(text) || text == "\"" || text == "\\",
             // A tab may stand between values, where no stage sees it.
             Some(code) => needs_no_escape(text) && code != b"\t",
         }
     }
 
-    fn convertible_len(&self, lines: &[u8], copied_len: &dyn Fn(&[u8]) -> usize, scratch: &mut Scratch) -> usize {
-        let mut done = 0;
-        // One search answers for many keys, and often for many lines.
-        let mut copied_end = 0;
-        let mut is_copied = |start: usize, end: usize| {
-            if copied_end <= start {
-                copied_end = start + copied_len(&lines[start..]);
+    fn convertible_len(&self, mut lines: &[u8], conversion: &Conversion, scratch: &mut Scratch) -> usize {
+        for first_obstacle in [first_unusual_escape, first_changing_key] {
+            if let Some(at) = first_obstacle(lines, conversion) {
+                lines = &lines[..whole_lines_len(&lines[..at])];
             }
-            end <= copied_end
-        };
-        while done < lines.len() {
-            // Without a backslash, which may be a second byte, quotes are where they will be once it is decoded.
-            let stop = memchr::memchr3(b'\n', b'\r', b'\\', &lines[done..]).map_or(lines.len(), |len| done + len);
-            let Some(end_len) = line_end_len(&lines[stop..]) else { break };
-            if self.is_strict || !is_copied(done, stop) {
-                let is_convertible = match strings(&lines[..stop], done, None, scratch) {
-                    Some(spans) => {
-                        spans.iter().all(|span| span.is_selected() || is_copied(span.range.start, span.range.end))
-                    }
-                    None => !self.is_strict,
-                };
-                if !is_convertible {
-                    break;
-                }
-            }
-            done = stop + end_len;
         }
-        done
+        if self.is_strict { parsing_len(lines, scratch) } else { lines.len() }
     }
+}
+
+/// The first backslash that is a second byte, or that starts an escape which the conversion must not just copy. Before
+/// that, quotes are where they will be once the lines are decoded.
+fn first_unusual_escape(lines: &[u8], conversion: &Conversion) -> Option<usize> {
+    let leads = Leads::of(conversion.source.family());
+    let mut done = 0;
+    loop {
+        let at = done + memchr::memchr(b'\\', &lines[done..])?;
+        let is_usual = match lines.get(at + 1) {
+            Some(b'"' | b'\\') => true,
+            Some(b'n' | b'r' | b't') => conversion.keeps_blanks,
+            _ => false,
+        };
+        if !is_usual || leads.is_some_and(|leads| leads.end(&lines[done..at])) {
+            return Some(at);
+        }
+        done = at + 2;
+    }
+}
+
+/// The first byte that may change and is in a key, if its line is JSON. There, only strings hold such bytes.
+fn first_changing_key(lines: &[u8], conversion: &Conversion) -> Option<usize> {
+    let mut done = 0;
+    loop {
+        let at = done + len_before(&lines[done..], conversion.changing);
+        done = at + find_near([b'"', b'\\', b'\n'], &lines[at..])?;
+        while lines[done] == b'\\' {
+            done += 2 + find_near([b'"', b'\\', b'\n'], &lines[done + 2..])?;
+        }
+        done += 1;
+        if lines.get(skip_space(lines, done)) == Some(&b':') {
+            return Some(at);
+        }
+    }
+}
+
+/// The length of the first `lines` that are each one JSON value.
+fn parsing_len(lines: &[u8], scratch: &mut Scratch) -> usize {
+    let mut done = 0;
+    while done < lines.len() {
+        let stop = memchr::memchr2(b'\n', b'\r', &lines[done..]).map_or(lines.len(), |len| done + len);
+        match line_end_len(&lines[stop..]) {
+            Some(end_len) if strings(&lines[..stop], done, None, scratch).is_some() => done = stop + end_len,
+            _ => break,
+        }
+    }
+    done
 }

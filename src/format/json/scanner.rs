@@ -112,8 +112,13 @@ impl Scanner<'_> {
 
     #[inline]
     fn string(&mut self, quote: usize, stages: StageSet) -> Option<usize> {
-        let field = self.selection.and_then(|selection| field_at(selection, &self.scratch.path));
-        string(self.bytes, quote, stages, |span| self.scratch.spans.push(Span { field: field.clone(), ..span }))
+        let Scratch { spans, path, .. } = self.scratch;
+        let first = spans.len();
+        let end = string(self.bytes, quote, stages, |span| spans.push(span));
+        if let Some(field) = self.selection.and_then(|selection| field_at(selection, path)) {
+            spans[first..].iter_mut().for_each(|span| span.field = Some(field.clone()));
+        }
+        end
     }
 }
 

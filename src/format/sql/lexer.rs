@@ -1,5 +1,6 @@
 //! Cutting SQL into tokens, in bytes or in decoded text. It can stop and resume at any line end.
 
+use super::rows::{PlainRows, plain_rows};
 use crate::format::second_bytes::Leads;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
@@ -84,8 +85,31 @@ impl<'a> Lexer<'a> {
         Self { bytes: &bytes[..line.end], start: line.start, at: line.start, context, rules, faults: Faults::default() }
     }
 
+    /// Passes the plain rows that come next. They have no faults, by any rules.
+    #[inline]
+    pub fn skip_plain_rows(&mut self) -> PlainRows {
+        if self.context != Context::Code {
+            return PlainRows::default();
+        }
+        let rows = plain_rows(&self.bytes[self.at..]);
+        self.at += rows.len;
+        rows
+    }
+
+    /// Reads the rest of the line, and returns its last token that is not in a plain row.
+    pub fn finish(&mut self) -> Option<Token> {
+        let mut last = None;
+        while let Some(token) = self.next() {
+            if token.kind == Kind::Sign(b')') {
+                self.skip_plain_rows();
+            }
+            last = Some(token);
+        }
+        last
+    }
+
     pub fn into_faults(mut self) -> Faults {
-        self.by_ref().for_each(drop);
+        self.finish();
         self.faults
     }
 

@@ -3,6 +3,7 @@
 mod charsets;
 mod lexer;
 mod literal;
+mod rows;
 mod scanner;
 mod statements;
 mod tables;

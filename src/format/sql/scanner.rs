@@ -31,7 +31,7 @@ impl Prescan for Scanner {
         row_ends.take(MAX_CUT_TRIES).find(|&end| {
             let rules = self.rules_of(start, 0..end);
             let mut lexer = Lexer::new(start.bytes, 0..end, self.context, rules);
-            let last = lexer.by_ref().last();
+            let last = lexer.finish();
             lexer.faults.is_well_formed()
                 && last.is_some_and(|last| last.kind == Kind::Sign(b',') && last.range.end == end)
         })
@@ -73,7 +73,11 @@ impl Scanner {
         let first_quoted = texts.len();
         let mut lexer = Lexer::new(block.bytes, range, context, rules);
         let mut line = Line { block, amendments, leads: rules.leads, word_before: None, texts };
-        for token in &mut lexer {
+        loop {
+            if self.statements.expects_row_of_text() {
+                line.pass(lexer.skip_plain_rows());
+            }
+            let Some(token) = lexer.next() else { break };
             self.statements.read(token, &mut line);
         }
         self.context = lexer.context;

@@ -3,6 +3,7 @@
 use super::charsets;
 use super::lexer::{Kind, Quote, Token};
 use super::literal::mysql_bytes;
+use super::rows::PlainRows;
 use super::tables::Tables;
 use crate::format::declaration::parse_label;
 use crate::format::prescan::{Amendments, RawBlock};
@@ -80,11 +81,29 @@ pub struct Line<'a> {
     pub texts: &'a mut Vec<bool>,
 }
 
+impl Line<'_> {
+    #[inline]
+    pub fn pass(&mut self, rows: PlainRows) {
+        if rows.len > 0 {
+            self.word_before = None;
+        }
+        if self.block.has_stages() {
+            self.texts.resize(self.texts.len() + rows.literals, true);
+        }
+    }
+}
+
 fn is(word: &[u8], keyword: &str) -> bool {
     word.eq_ignore_ascii_case(keyword.as_bytes())
 }
 
 impl Statements {
+    /// Whether a row of an `INSERT` may come next, into a table that is not known to have a binary column.
+    #[inline]
+    pub fn expects_row_of_text(&self) -> bool {
+        self.statement == Statement::Values && self.depth == 0 && !self.tables.has_binary_values()
+    }
+
     #[inline]
     pub fn read(&mut self, token: Token, line: &mut Line) {
         match token.kind {

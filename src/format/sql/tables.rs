@@ -60,6 +60,11 @@ impl Tables {
         };
     }
 
+    #[inline]
+    pub fn has_binary_values(&self) -> bool {
+        self.binary_values.contains(&Some(true))
+    }
+
     /// Whether the value at `position` of a row is binary, if that is known.
     #[inline]
     pub fn is_binary(&self, position: usize) -> Option<bool> {
