@@ -131,7 +131,18 @@ impl Scanner {
             let Faults { run_ons, ends_in_quotes, odd_escapes } = faults(rules);
             (run_ons, ends_in_quotes, rules.has_backslash_escapes != has_backslash_escapes, odd_escapes)
         };
-        let best = candidates.into_iter().min_by_key(rank).unwrap_or(bytewise);
+        let mut best = candidates[0];
+        let mut best_rank = rank(&best);
+        for &rules in &candidates[1..] {
+            if best_rank == Default::default() {
+                break;
+            }
+            let rank = rank(&rules);
+            if rank < best_rank {
+                best = rules;
+                best_rank = rank;
+            }
+        }
         self.has_plain_backslashes = !best.has_backslash_escapes;
         if has_choice_of_leads {
             self.doubles_second_bytes = best.leads.is_none();
