@@ -16,6 +16,15 @@ WIDE = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
 FRESH_BYTES = 5_000_000
 
 
+def sql_row(cells: list[str]) -> str:
+    escaped = (cell.replace("\\", "\\\\").replace("'", "\\'") for cell in cells[1:])
+    return f"({cells[0]}," + ",".join(f"'{cell}'" for cell in escaped) + ")"
+
+
+def html_row(cells: list[str]) -> str:
+    return f'  <tr id="r{cells[0]}">' + "".join(f'<td class="c">{html.escape(cell)}</td>' for cell in cells[1:]) + "</tr>"
+
+
 class Inputs:
     def __init__(self, folder: Path, scratch: Path) -> None:
         self.folder, self.scratch, self.rng = folder, scratch, random.Random(1)
@@ -80,6 +89,11 @@ class Inputs:
             "JSON lines": lambda: self.row(
                 lambda row: json.dumps(dict(zip(keys, row, strict=True)), ensure_ascii=False)
             ),
+            "JSON": lambda: self.row(
+                lambda row: json.dumps(dict(zip(keys, row, strict=True)), ensure_ascii=False, indent=2) + ","
+            ),
+            "SQL": lambda: b"INSERT INTO `t` VALUES " + b",".join(self.row(sql_row) for _ in range(5000)) + b";",
+            "HTML": lambda: self.row(html_row),
             "mojibake": lambda: (
                 text().encode().decode(self.rng.choice(["gb18030", "latin-1"]), "replace").replace("\n", "")
             ),
