@@ -3,7 +3,8 @@
 //! Text that was written in one encoding and read as another is restored by encoding it in the second and detecting the
 //! first. The `prefilter` passes over fluent text. For the rest, each encoding that it may have been read as gives
 //! its bytes back (`misreading`), each likely candidate decodes them (`redecoding`), and the resulting
-//! `explanation`s compete with each other and with leaving the text alone (`choice`).
+//! `explanation`s compete with each other and with leaving the text alone (`choice`). `obvious` spares most mojibake
+//! that search.
 
 mod choice;
 mod evidence;
@@ -59,6 +60,8 @@ const LEAST_PRIOR: Cost = 7 * BIT;
 const BEYOND_DOUBT: Cost = 24 * BIT;
 /// A candidate whose estimated gain is this far behind the best is not scored.
 const BEAM: Cost = 24 * BIT;
+/// Nor is one that so many are ahead of, which bounds the time on text that nothing explains.
+const MOST_SCORED: usize = 12;
 /// Where an input shows no mojibake, a repair needs so much that text which is less odd than this is not searched.
 const VERY_ODD: Cost = 14 * BIT;
 
@@ -119,6 +122,7 @@ pub struct Repairer {
 struct Scratch {
     passage: Passage,
     restored: Restored,
+    result: Passage,
 }
 
 impl Default for Repairer {
@@ -148,7 +152,7 @@ impl Repairer {
 
     /// The repairs that undo the last mistake in `text`, from left to right: one, unless the text is long.
     ///
-    /// `evidence` is asked for only where it may matter. It is `None` for a text on its own.
+    /// `evidence` is asked for only if the text is suspect. It is `None` for a text on its own.
     pub fn repairs<'e>(&self, text: &str, evidence: &dyn Fn() -> Option<&'e Evidence>) -> Vec<Repair> {
         thread_local!(static SCRATCH: Cell<Scratch> = Cell::default());
         let mut repairs = Vec::new();
@@ -169,16 +173,17 @@ impl Repairer {
         repairs
     }
 
-    fn search<'e>(
-        &self,
-        Scratch { passage, restored }: &mut Scratch,
-        evidence: &dyn Fn() -> Option<&'e Evidence>,
-    ) -> Option<Repair> {
+    fn search<'e>(&self, scratch: &mut Scratch, evidence: &dyn Fn() -> Option<&'e Evidence>) -> Option<Repair> {
+        if let Some(repair) = evidence().and_then(|evidence| usual_repair(scratch, evidence)) {
+            return Some(repair);
+        }
+        let Scratch { passage, restored, .. } = scratch;
         restored.clear();
-        let may_be_obvious = obvious::may_be(passage);
+        let allows_utf8 = self.detector.candidates().any(|(_, encoding, _)| encoding == Encoding::UTF_8);
+        let may_be_obvious = allows_utf8 && obvious::may_be_utf8(passage);
         if may_be_obvious {
             self.restore(passage, Reach::Whole, restored);
-            if let Some(repair) = obvious::repair(&self.detector, passage, restored.all()) {
+            if let Some(repair) = obvious::utf8(passage, restored.all()) {
                 return Some(repair);
             }
         }
@@ -229,7 +234,7 @@ impl Repairer {
         }
         estimates.sort_by_key(|estimate| -estimate.0);
         let mut best = explanations.iter().map(|known| known.raw_gain).max().unwrap_or(0);
-        for (gain, bytes, written, prior) in estimates {
+        for (gain, bytes, written, prior) in estimates.into_iter().take(MOST_SCORED) {
             // UTF-8 may explain a short part best, however well another explains the whole.
             if gain + gain / 8 + BEAM < best && written != Encoding::UTF_8 {
                 continue;
@@ -240,4 +245,19 @@ impl Repairer {
             }
         }
     }
+}
+
+/// The repair by one of the input's usual mistakes, if just one of them is obviously that of the passage.
+fn usual_repair(Scratch { passage, restored, result }: &mut Scratch, evidence: &Evidence) -> Option<Repair> {
+    if passage.is_cut {
+        return None;
+    }
+    let mut repairs = evidence.usual_mistakes().iter().filter_map(|mistake| {
+        let misreading = Misreading::of(mistake.read).filter(|misreading| misreading.reach(passage) == Reach::Whole)?;
+        restored.clear();
+        restored.add(&misreading, 0, passage);
+        restored.all().iter().find_map(|bytes| obvious::usual(passage, bytes, mistake.written, result))
+    });
+    let first = repairs.next()?;
+    repairs.all(|other| other.pieces == first.pieces).then_some(first)
 }

@@ -97,9 +97,7 @@ impl Passage {
     pub fn oddness(&self) -> Cost {
         let mut span = BestSpan::default();
         let mut counted = 0;
-        for (index, &ch) in
-            self.chars.iter().enumerate().filter(|(_, ch)| !ch.is_ascii() && **ch != char::REPLACEMENT_CHARACTER)
-        {
+        for (index, &ch) in self.chars.iter().enumerate().filter(|(_, ch)| !ch.is_ascii() && !is_loss(**ch)) {
             let is_syllable = matches!(ch, '\u{3400}'..='\u{d7ff}');
             let fluent = if is_syllable { FLUENT_SYLLABLE } else { FLUENT_LETTER };
             let after = self.chars[index + 1..].iter().take(CONTEXT).take_while(|ch| ch.is_ascii()).count();
@@ -112,9 +110,15 @@ impl Passage {
     }
 }
 
+/// U+FFFD, or one of the last 256 code points, which stand for bytes that did not decode.
+#[inline]
+fn is_loss(ch: char) -> bool {
+    ch == char::REPLACEMENT_CHARACTER || ch >= '\u{10ff00}'
+}
+
 /// Fills `sums` with the cost of `chars` before each, and then of all. ASCII costs only just after other characters.
 pub fn running_costs(chars: &[char], languages: &Languages, sums: &mut Vec<Cost>) {
-    let mut scorers = languages.scorers(chars.iter().copied().filter(|&ch| ch != char::REPLACEMENT_CHARACTER));
+    let mut scorers = languages.scorers(chars.iter().copied().filter(|&ch| !is_loss(ch)));
     if let Some(likeliest) = scorers.next() {
         running_costs_from(likeliest, chars, languages, sums);
     }
@@ -143,7 +147,7 @@ fn running_costs_from(mut scorer: Scorer, chars: &[char], languages: &Languages,
     let mut has_started = false;
     let has_several_runs = ascii_gaps(chars) > 1;
     for (index, &ch) in chars.iter().enumerate() {
-        if ch == char::REPLACEMENT_CHARACTER {
+        if is_loss(ch) {
             // What is lost is the same loss in every reading, and tells nothing of its neighbours.
             scorer.skip('\n');
             ascii_in_a_row = usize::MAX;
@@ -154,10 +158,7 @@ fn running_costs_from(mut scorer: Scorer, chars: &[char], languages: &Languages,
             if ascii_in_a_row > 0 && has_several_runs {
                 languages.follow(
                     &mut scorer,
-                    chars[index..]
-                        .iter()
-                        .copied()
-                        .take_while(|&ch| !ch.is_ascii() && ch != char::REPLACEMENT_CHARACTER),
+                    chars[index..].iter().copied().take_while(|&ch| !ch.is_ascii() && !is_loss(ch)),
                 );
             }
             ascii_in_a_row = 0;
