@@ -1,6 +1,7 @@
 //! Putting names and data into messages.
 
 use std::fmt::{self, Write};
+use std::io;
 use std::path::Path;
 
 /// Shows text with its controls and bidi overrides escaped, so that it cannot drive a terminal.
@@ -14,19 +15,22 @@ impl fmt::Display for Printable<'_> {
     }
 }
 
-/// The same for JSON, whose own escaping leaves C1 controls and bidi overrides as they are.
-#[cfg(feature = "cli")]
-pub struct PrintableJson<'a>(pub &'a str);
+/// The same for what `serde_json` writes, which is whole characters. It leaves C1 controls and bidi overrides as they are.
+pub struct PrintableJson<W>(pub W);
 
-#[cfg(feature = "cli")]
-impl fmt::Display for PrintableJson<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.chars().try_for_each(|ch| {
-            if ch == '\n' || hanpipe_builtin::is_safe(ch) {
-                return f.write_char(ch);
-            }
-            ch.encode_utf16(&mut [0; 2]).iter().try_for_each(|unit| write!(f, "\\u{unit:04x}"))
-        })
+impl<W: io::Write> io::Write for PrintableJson<W> {
+    fn write(&mut self, json: &[u8]) -> io::Result<usize> {
+        let is_odd = |ch: char| ch != '\n' && !hanpipe_builtin::is_safe(ch);
+        for part in str::from_utf8(json).map_err(io::Error::other)?.split_inclusive(is_odd) {
+            let (text, odd) = part.split_at(part.trim_end_matches(is_odd).len());
+            self.0.write_all(text.as_bytes())?;
+            odd.encode_utf16().try_for_each(|unit| write!(self.0, "\\u{unit:04x}"))?;
+        }
+        Ok(json.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
     }
 }
 

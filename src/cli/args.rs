@@ -1,7 +1,10 @@
 //! The command line's grammar and help.
 
-use crate::{DamageLimit, Encoding, Format};
+use super::convert::{Label, parse_invalid};
+use crate::{DamageLimit, Format};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser};
+use hanpipe_builtin::decode::Invalid;
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -16,6 +19,7 @@ use std::path::PathBuf;
 Examples:
   hanpipe run to-utf8 app.log               any mix of encodings to UTF-8
   hanpipe run gbi dumps/ -o clean/          a whole folder to Simplified Chinese in GBK
+  hanpipe diff gbi dumps/                   what would that change?
   hanpipe detect app.log                    which encodings are in it?
   hanpipe explain '鏂囨。'                  why does it look like this?
   hanpipe init gbi && hanpipe run app.log   start a pipeline.toml of your own
@@ -42,16 +46,10 @@ Examples:
     #[command(
         after_help = "Examples:\n  hanpipe convert app.log\n  hanpipe convert -f big5 -t utf-8-sig old.csv -o excel.csv"
     )]
-    Convert {
-        /// The input's encoding [default: detected for each line]
-        #[arg(short, long, value_name = "ENCODING")]
-        from: Option<Encoding>,
-        /// The output's encoding
-        #[arg(short, long, value_name = "ENCODING", default_value = "utf-8")]
-        to: Encoding,
-        #[command(flatten)]
-        job: JobArgs,
-    },
+    Convert(ConvertArgs),
+    /// Show the records that a pipeline would change, and write nothing
+    #[command(after_help = "Examples:\n  hanpipe diff gbi dumps/\n  hanpipe diff pipeline.toml app.log --all | less")]
+    Diff(DiffArgs),
     /// Show each encoding's share of the lines, and any damage
     #[command(after_help = "Examples:\n  hanpipe detect dumps/\n  hanpipe detect --lines --json app.log")]
     Detect(DetectArgs),
@@ -103,7 +101,7 @@ pub struct JobArgs {
     /// Keep rejected records here, as JSON lines
     #[arg(long, value_name = "FILE")]
     pub rejects: Option<PathBuf>,
-    /// Write the counts of each input here, as JSON
+    /// Write the counts of each input here: as a page if it ends in .html, else as JSON
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
     /// The kind of records [default: the pipeline's, else auto]
@@ -121,6 +119,52 @@ pub struct JobArgs {
     /// Print only errors, and what is left out
     #[arg(short, long)]
     pub quiet: bool,
+}
+
+#[derive(Args)]
+pub struct ConvertArgs {
+    /// The input's encoding [default: detected for each line]
+    #[arg(short, long, visible_alias = "from-code", value_name = "ENCODING")]
+    pub from: Option<Label>,
+    /// The output's encoding; ENCODING//IGNORE is as -c
+    #[arg(short, long, visible_alias = "to-code", value_name = "ENCODING", default_value = "utf-8")]
+    pub to: Label,
+    /// What becomes of bytes that do not decode [default: escape, or drop under -c]
+    #[arg(long, value_name = "RULE")]
+    #[arg(value_parser = PossibleValuesParser::new(["escape", "replace", "drop", "reject", "fail"]).try_map(parse_invalid))]
+    pub invalid: Option<Invalid>,
+    /// Drop bytes that do not decode, and characters that the output lacks
+    #[arg(short = 'c')]
+    pub discard: bool,
+    /// The same as --quiet
+    #[arg(short, long)]
+    pub silent: bool,
+    /// List the encodings
+    #[arg(short, long)]
+    pub list: bool,
+    #[command(flatten)]
+    pub job: JobArgs,
+}
+
+#[derive(Args)]
+pub struct DiffArgs {
+    /// A pipeline file, or a preset's name
+    #[arg(default_value = "pipeline.toml")]
+    pub pipeline: PathBuf,
+    /// Files, folders, globs, or - for standard input [default: the pipeline's paths, else standard input]
+    #[arg(value_name = "INPUT")]
+    pub inputs: Vec<PathBuf>,
+    /// Show every record that would change, and not only a few for each stage and encoding
+    #[arg(long)]
+    pub all: bool,
+    #[command(flatten)]
+    pub filter: FilterArgs,
+    /// The kind of records [default: the pipeline's, else auto]
+    #[arg(long)]
+    pub format: Option<Format>,
+    /// The number of workers [default: one for each core]
+    #[arg(long, value_name = "N")]
+    pub threads: Option<NonZeroUsize>,
 }
 
 #[derive(Args)]

@@ -1,14 +1,14 @@
 //! `hanpipe detect`.
 
 use super::args::DetectArgs;
-use super::summary::{counted, events, left_out, mojibake};
+use super::summary::left_out;
 use super::{lines, print, say, stdout_failure};
 use crate::engine::{self, Filter, Input, Settings, Task, WriterSink};
 use crate::files::{find, standard_output, thread_count};
 use crate::message::{Printable, PrintableJson};
+use crate::report::{Totals, counted, events, grouped, mojibake};
 use crate::{Control, Error, Format, InputReport, Pipeline, Report};
 use hanpipe_builtin::repair::Repair;
-use indicatif::HumanCount;
 use serde_json::json;
 use std::io::{self, BufWriter, Write};
 use std::ops::ControlFlow;
@@ -27,7 +27,7 @@ pub fn detect(args: &DetectArgs) -> Result<(), Error> {
     } else {
         shares(&pipeline, inputs, &settings, args.json)?
     };
-    if report.errors().next().is_some() { Err(Error::Failed(report.into())) } else { Ok(()) }
+    report.into_result().map(drop)
 }
 
 fn shares<'a>(
@@ -39,10 +39,16 @@ fn shares<'a>(
     let tasks = inputs.map(|input| Task::simple(input, WriterSink(io::sink(), "nowhere")));
     let report = engine::run(&pipeline.kernels, tasks, settings)?;
     if as_json {
-        let object = json!({ "inputs": report.inputs.iter().map(to_json).collect::<Vec<_>>() });
-        print(PrintableJson(&format!("{object:#}\n")))?;
+        let inputs: Vec<_> = report.inputs.iter().map(to_json).collect();
+        let object = json!({ "inputs": inputs, "totals": totals_to_json(&Totals::of(&report.inputs)) });
+        let mut out = PrintableJson(BufWriter::new(standard_output().map_err(stdout_failure)?));
+        writeln!(out, "{object:#}").and_then(|()| out.flush()).map_err(stdout_failure)?;
     } else {
-        print(report.inputs.iter().filter(|input| input.error.is_none()).map(table).collect::<Vec<_>>().join("\n"))?;
+        let mut tables: Vec<_> = report.inputs.iter().filter(|input| input.error.is_none()).map(table).collect();
+        if report.inputs.len() > 1 {
+            tables.push(summary(&report.inputs));
+        }
+        print(tables.join("\n"))?;
     }
     Ok(report)
 }
@@ -67,16 +73,54 @@ fn to_json(input: &InputReport) -> serde_json::Value {
     })
 }
 
+fn totals_to_json(totals: &Totals) -> serde_json::Value {
+    let share = |(name, &lines): (&&str, &u64)| {
+        (name.to_string(), json!({ "lines": lines, "share": lines as f64 / totals.records as f64 }))
+    };
+    json!({
+        "inputs": totals.inputs,
+        "skipped": totals.skipped,
+        "failed": totals.failed,
+        "lines": totals.records,
+        "encodings": totals.encodings.iter().map(share).collect::<serde_json::Map<_, _>>(),
+        "damaged_lines": totals.damaged_records,
+    })
+}
+
+/// All of `inputs` in one table.
+fn summary(inputs: &[InputReport]) -> String {
+    let totals = Totals::of(inputs);
+    let having =
+        |is_so: &dyn Fn(&InputReport) -> bool| grouped(inputs.iter().filter(|input| is_so(input)).count() as u64);
+    let mut text = format!(
+        "In all: {} in {}, of which {} with damage and {} with several encodings; {} skipped, {} failed\n",
+        counted(totals.records, "line"),
+        counted(totals.converted, "input"),
+        having(&|input| input.damaged_records.count > 0),
+        having(&|input| input.encodings.keys().filter(|name| **name != "ascii").count() > 1),
+        grouped(totals.skipped),
+        grouped(totals.failed),
+    );
+    text += &format!("  {:14}{:>13}{:>8}{:>12}\n", "encoding", "lines", "share", "inputs");
+    for (encoding, lines) in totals.ranked_encodings() {
+        let share = 100.0 * lines as f64 / totals.records as f64;
+        let count = having(&|input| input.encodings.contains_key(encoding));
+        text += &format!("  {encoding:14}{:>13}{share:>7.1}%{count:>12}\n", grouped(lines));
+    }
+    text + &findings(inputs)
+}
+
+fn findings(inputs: &[InputReport]) -> String {
+    let garbled = mojibake(inputs, "line").map(|line| format!("mojibake: {line}"));
+    garbled.chain(events(inputs)).map(|line| format!("  {line}\n")).collect()
+}
+
 fn table(input: &InputReport) -> String {
     let name = Printable(&input.name);
     if let Some(reason) = &input.skipped {
         return format!("{name}: skipped, {reason}\n");
     }
-    let damaged = if input.damaged_records.count == 0 {
-        "none".into()
-    } else {
-        HumanCount(input.damaged_records.count).to_string()
-    };
+    let damaged = if input.damaged_records.count == 0 { "none".into() } else { grouped(input.damaged_records.count) };
     let garbled = if input.repairs.is_empty() { "" } else { ", with mojibake that `repair` undoes" };
     let mut text = format!("{name}: {}, {damaged} damaged{garbled}\n", counted(input.records, "line"));
     let mut encodings: Vec<_> = input.encodings.iter().collect();
@@ -86,15 +130,9 @@ fn table(input: &InputReport) -> String {
     }
     for (encoding, lines) in encodings {
         let share = 100.0 * lines.count as f64 / input.records as f64;
-        text += &format!(
-            "  {encoding:14}{:>13}{share:>7.1}%{:>12}\n",
-            HumanCount(lines.count).to_string(),
-            lines.first_lines[0]
-        );
+        text += &format!("  {encoding:14}{:>13}{share:>7.1}%{:>12}\n", grouped(lines.count), lines.first_lines[0]);
     }
-    text.extend(mojibake(std::slice::from_ref(input), "line").map(|line| format!("  mojibake: {line}\n")));
-    text.extend(events(std::slice::from_ref(input)).map(|line| format!("  {line}\n")));
-    text
+    text + &findings(std::slice::from_ref(input))
 }
 
 fn each_line<'a>(pipeline: &Pipeline, inputs: impl Iterator<Item = Input<'a>>, as_json: bool) -> Result<Report, Error> {
@@ -124,7 +162,7 @@ fn write_line(out: &mut impl Write, line: &lines::Line, as_json: bool) -> io::Re
     if as_json {
         let object =
             json!({ "input": input, "line": number, "encoding": encoding, "confidence": confidence, "text": text });
-        writeln!(out, "{}", PrintableJson(&object.to_string()))
+        writeln!(PrintableJson(out), "{object}")
     } else {
         writeln!(out, "{}:{number}\t{encoding}\t{confidence:.3}\t{}", Printable(input), Printable(&text))
     }

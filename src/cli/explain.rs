@@ -3,7 +3,6 @@
 use super::args::ExplainArgs;
 use super::lines::{self, shown};
 use super::print;
-use super::summary::counted;
 use crate::engine::archive::Archive;
 use crate::engine::{Compression, Filter};
 use crate::files::find;
@@ -12,6 +11,7 @@ use crate::message::{Printable, name_of};
 use crate::pipeline::{as_input, parse_hex};
 use crate::plan::Plan;
 use crate::record::{Record, Reference, ValueInput, known_encoding};
+use crate::report::counted;
 use crate::{Control, Encoding, Error, Format, Pipeline};
 use hanpipe_builtin::repair::{self, Destruction};
 use hanpipe_charset::{Family, Guess, Reading, utf16_32};

@@ -1,7 +1,9 @@
 //! The `hanpipe` command, for a binary that adds stages of its own.
 
 mod args;
+mod convert;
 mod detect;
+mod diff;
 mod explain;
 mod lines;
 mod run;
@@ -10,10 +12,11 @@ mod summary;
 use crate::files::{NEEDS_OUTPUT, NEEDS_REJECTS, standard_error, standard_output};
 use crate::message::{Printable, name_of, suggestion};
 use crate::pipeline::preset_toml;
+use crate::report::counted;
 use crate::{Error, Pipeline, PipelineError, PipelineSource, Registry};
 use args::Command;
 use clap::{CommandFactory, Parser};
-use hanpipe_builtin::{decode::Decode, encode::Encode, is_safe};
+use hanpipe_builtin::is_safe;
 use std::ffi::OsString;
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -40,12 +43,8 @@ pub fn main(args: impl IntoIterator<Item = OsString>, registry: &Registry) -> u8
     };
     let result = match command {
         Command::Run { pipeline, job } => load(&pipeline, registry).and_then(|pipeline| run::run(&pipeline, job)),
-        Command::Convert { from, to, job } => {
-            let builder = Pipeline::builder()
-                .stage(Decode { from, ..Decode::default() })
-                .stage(Encode { to, ..Encode::default() });
-            builder.build().and_then(|pipeline| run::run(&pipeline, job))
-        }
+        Command::Convert(args) => convert::convert(args),
+        Command::Diff(args) => load(&args.pipeline, registry).and_then(|pipeline| diff::diff(&pipeline, args)),
         Command::Detect(args) => detect::detect(&args),
         Command::Explain(args) => {
             load(&args.pipeline, registry).and_then(|pipeline| explain::explain(&pipeline, &args))
@@ -141,7 +140,7 @@ fn check(path: &Path, registry: &Registry) -> u8 {
         ));
     }
     let tests = pipeline.test_count();
-    say(format_args!("{name}: valid; {} of {} passed", tests - failures.len(), summary::counted(tests as u64, "test")));
+    say(format_args!("{name}: valid; {} of {} passed", tests - failures.len(), counted(tests as u64, "test")));
     if failures.is_empty() { 0 } else { FAILED }
 }
 

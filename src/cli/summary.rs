@@ -2,53 +2,10 @@
 
 use crate::files::OUTPUT_EXISTS;
 use crate::message::Printable;
-use crate::{Event, InputReport, Report};
-use indicatif::{DecimalBytes, HumanCount};
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use crate::report::{Totals, counted, events, grouped, mojibake};
+use crate::{InputReport, Report};
+use indicatif::DecimalBytes;
 use std::time::Duration;
-
-/// "1 line", "1,200 lines"
-pub fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
-}
-
-/// A line for each event that happened, with its first place.
-pub fn events(inputs: &[InputReport]) -> impl Iterator<Item = String> {
-    Event::ALL.into_iter().filter_map(move |event| {
-        let (noun, what) = match event {
-            Event::InvalidByte => ("byte", "did not decode"),
-            Event::Unmappable => ("character", "did not fit the output encoding"),
-            Event::Entity => ("character", "became entities"),
-            Event::Destroyed => ("character", "arrived destroyed (U+FFFD or 锟斤拷)"),
-            Event::Malformed => ("record", "did not parse"),
-            Event::Rejected => ("record", "went to the rejects file"),
-            Event::Truncated => ("text", "got cut by `truncate`"),
-            Event::Declaration => ("declaration", "of the encoding got rewritten"),
-            _ => return None,
-        };
-        let (first, line) = inputs.iter().find_map(|input| Some((input, input.count(event).first_lines.first()?)))?;
-        let total = inputs.iter().map(|input| input.count(event).count).sum();
-        let what = if total == 1 && event == Event::Entity { "became an entity" } else { what };
-        Some(format!("{} {what}, first at {}:{line}", counted(total, noun), Printable(&first.name)))
-    })
-}
-
-/// A line for each kind of mojibake, the commonest first: how many of `noun` had it, and the first.
-pub fn mojibake(inputs: &[InputReport], noun: &str) -> impl Iterator<Item = String> {
-    let mut kinds = BTreeMap::new();
-    for input in inputs {
-        for kind in &input.repairs {
-            let first = (&input.name, kind.records.first_lines[0]);
-            kinds.entry((kind.written, kind.read_as)).or_insert((0, first)).0 += kind.records.count;
-        }
-    }
-    let mut kinds: Vec<_> = kinds.into_iter().collect();
-    kinds.sort_by_key(|(_, (count, _))| Reverse(*count));
-    kinds.into_iter().map(move |((written, read_as), (count, (name, line)))| {
-        format!("{} of {written} read as {read_as}, first at {}:{line}", counted(count, noun), Printable(name))
-    })
-}
 
 /// A line for each input that the output lacks, though it has not failed.
 pub fn left_out(report: &Report) -> impl Iterator<Item = String> {
@@ -71,20 +28,14 @@ pub fn lines(report: &Report, bytes: u64, elapsed: Duration) -> Vec<String> {
     if let resumed @ 1.. = skipped().filter(|(_, why)| *why == OUTPUT_EXISTS).count() {
         lines.push(format!("skipped {} whose output exists", counted(resumed as u64, "input")));
     }
-    let failed = report.inputs.iter().filter(|input| input.error.is_some()).count();
-    if report.inputs.len() == 1 && failed == 1 && report.damaged_records() == 0 {
+    let totals = Totals::of(&report.inputs);
+    let failed = totals.failed;
+    if totals.inputs == 1 && failed == 1 && totals.damaged_records == 0 {
         return lines;
     }
-    let mut by_encoding = BTreeMap::new();
-    report
-        .inputs
-        .iter()
-        .flat_map(|input| &input.encodings)
-        .for_each(|(name, lines)| *by_encoding.entry(name).or_insert(0) += lines.count);
-    let mut by_encoding: Vec<_> = by_encoding.into_iter().collect();
-    by_encoding.sort_by_key(|&(_, lines)| Reverse(lines));
-    let encodings: Vec<_> = by_encoding.iter().map(|&(name, lines)| format!("{} {name}", HumanCount(lines))).collect();
-    let inputs = counted((report.inputs.len() - skipped().count()) as u64, "input");
+    let encodings: Vec<_> =
+        totals.ranked_encodings().iter().map(|&(name, lines)| format!("{} {name}", grouped(lines))).collect();
+    let inputs = counted(totals.converted + failed, "input");
     let failures = if failed > 0 { format!(" ({failed} failed)") } else { String::new() };
     lines.push(format!(
         "{} from {inputs}{failures}, {} in {:.2} s",

@@ -3,6 +3,7 @@
 use super::archive::{Archive, Contents};
 use super::compression::Compression;
 use super::cores::receive;
+use super::inspect::Subject;
 use super::source::{Buffer, Expected, PieceLen, Source};
 use super::task::{End, IfBinary};
 use crate::fast::{self, Kernels};
@@ -65,6 +66,7 @@ impl<R: Read> Cutter<R> {
 
     /// Reads the next block into `worker`, unless the input is slow and has none yet; and tells if the input ends there.
     pub fn cut(&mut self, plan: &Plan, worker: &mut Worker) -> (Option<Cut>, Option<End>) {
+        worker.unamended = None;
         let mut piece_len = self.prescan.as_mut().map(|prescan| {
             move |bytes: &[u8], source| {
                 let decode = &|bytes: &[u8]| decode_sample(plan, source, bytes);
@@ -84,7 +86,7 @@ impl<R: Read> Cutter<R> {
                     _ if self.source.is_in_hole() => layout.of_hole().into(),
                     Some(prescan) => {
                         let place = Place { is_first: self.evidence.is_none(), is_last: end.is_some() };
-                        prescanned(&mut **prescan, plan, layout.source, place, &mut worker.input).into()
+                        prescanned(&mut **prescan, plan, layout.source, place, worker).into()
                     }
                     None => layout.clone(),
                 };
@@ -117,22 +119,22 @@ struct Place {
     is_last: bool,
 }
 
-/// Amends the block in `buffer`, and returns its own layout.
+/// Amends the block in `worker`, and returns its own layout.
 fn prescanned(
     prescan: &mut dyn Prescan,
     plan: &Plan,
     source: Option<Encoding>,
     place: Place,
-    buffer: &mut Buffer,
+    worker: &mut Worker,
 ) -> Layout {
-    let bytes = buffer.bytes();
+    let bytes = worker.input.bytes();
     let decode = &|bytes: &[u8]| decode_sample(plan, source, bytes);
     let block = RawBlock { plan, bytes, source, is_first: place.is_first, is_last: place.is_last, decode };
     let mut amendments = Amendments::default();
     let syntax = prescan.scan(&block, &mut amendments);
     let declarations = amendments.declaration_lines(bytes);
     if let Some(amended) = amendments.apply(bytes) {
-        buffer.replace(amended);
+        worker.unamended = Some(worker.input.replace(amended));
     }
     Layout { source, syntax, declarations, declared: amendments.declared }
 }
@@ -141,6 +143,8 @@ fn prescanned(
 #[derive(Default)]
 pub struct Worker {
     input: Buffer,
+    /// What `input` had, if a prescan has amended it.
+    unamended: Option<Vec<u8>>,
     scratch: fast::Scratch,
     spare: Vec<u8>,
 }
@@ -165,10 +169,28 @@ impl Worker {
 
     /// Appends the block's output, as it is before [`finish`](Self::finish).
     pub fn process(&mut self, kernels: &Kernels, cut: Cut, counting: Counting, out: &mut Vec<u8>) -> Processed {
+        self.process_and_inspect(kernels, cut, counting, out, |_| ())
+    }
+
+    pub(super) fn process_and_inspect(
+        &mut self,
+        kernels: &Kernels,
+        cut: Cut,
+        counting: Counting,
+        out: &mut Vec<u8>,
+        inspect: impl FnOnce(Subject),
+    ) -> Processed {
         let guesses = &self.detect(&kernels.plan, &cut);
         let is_first = cut.evidence_from.is_none();
         let block = Block { bytes: self.input.bytes(), layout: &cut.layout, guesses, is_first, counting };
         let mut processed = fast::process_block(kernels, block, &mut self.scratch, out);
+        let unamended = self.unamended.take();
+        inspect(Subject {
+            kernels,
+            block,
+            original: unamended.as_deref().unwrap_or(block.bytes),
+            tally: &processed.tally,
+        });
         if cut.is_piece {
             processed.tally.forget_lines();
         }
@@ -204,4 +226,36 @@ pub fn finish_output(
         std::mem::swap(output, spare);
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::pipe::Idle;
+    use super::*;
+
+    /// Is idle after each message.
+    struct Messages<'a>(std::vec::IntoIter<Option<&'a [u8]>>);
+
+    impl Read for Messages<'_> {
+        fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+            let idle = || io::Error::new(io::ErrorKind::WouldBlock, Idle);
+            self.0.next().map_or(Ok(0), |message| message.ok_or_else(idle)?.read(buffer))
+        }
+    }
+
+    #[test]
+    fn an_idle_pipe_ends_a_block_unless_a_line_is_in_doubt() {
+        let short_gbk: &[u8] = b"\xb1\xa6\n";
+        let long_gbk: &[u8] = b"\xd3\xc3\xbb\xa7\xb5\xc7\xc2\xbc\xb3\xc9\xb9\xa6\n";
+        let messages = [&b"plain\n"[..], short_gbk, long_gbk, long_gbk, b"last\n"];
+        let reads: Vec<_> = messages.into_iter().flat_map(|message| [Some(message), None]).collect();
+        let pipeline = crate::Pipeline::preset("to-utf8").unwrap();
+        let mut cutter = Cutter::new(Messages(reads.into_iter()), String::new(), Format::Auto, IfBinary::Process);
+        let mut worker = Worker::default();
+        let mut lines = Vec::new();
+        while let (Some(cut), _) = cutter.cut(&pipeline.plan, &mut worker) {
+            lines.push(worker.process(&pipeline.kernels, cut, Counting::default(), &mut Vec::new()).tally.lines);
+        }
+        assert_eq!(lines, [1, 2, 1, 1]);
+    }
 }

@@ -3,7 +3,7 @@
 use super::task::End;
 use crate::plan::Plan;
 use crate::record::Processed;
-use crate::report::{Error, InputReport, Tally};
+use crate::report::{Error, InputReport, Strip, Tally};
 
 /// Adds up what became of an input's blocks, which must come in order.
 #[derive(Default)]
@@ -13,6 +13,8 @@ pub struct Ledger {
     /// The first failure.
     pub error: Option<Error>,
     skipped: Option<String>,
+    pub(super) strip: Option<Box<Strip>>,
+    pub(super) changed_records: u64,
 }
 
 impl Ledger {
@@ -43,8 +45,18 @@ impl Ledger {
         }
     }
 
-    pub fn into_report(self, plan: &Plan, counts_changes: bool) -> InputReport {
+    pub fn into_report(mut self, plan: &Plan, counts_changes: bool) -> InputReport {
         let changes = counts_changes.then(|| self.tally.changes(plan.stages.iter().map(|stage| &*stage.name)));
-        InputReport { skipped: self.skipped, error: self.error, changes, ..self.tally.to_report(self.name) }
+        if let Some(strip) = &mut self.strip {
+            strip.lines = self.tally.lines;
+        }
+        InputReport {
+            skipped: self.skipped,
+            error: self.error,
+            changes,
+            strip: self.strip,
+            changed_records: self.changed_records,
+            ..self.tally.to_report(self.name)
+        }
     }
 }

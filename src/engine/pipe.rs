@@ -100,3 +100,26 @@ impl<R: Read> Read for Blocking<R> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::io::Write;
+
+    /// How a pipe that has brought `len` bytes and stays open first pauses: whether it is idle, rather than slow.
+    fn pauses_after(len: usize) -> Vec<bool> {
+        let (reader, mut writer) = io::pipe().unwrap();
+        writer.write_all(&vec![b'\n'; len]).unwrap();
+        let mut pipe = Pipe::new(move || Ok(reader)).unwrap();
+        Blocking(&mut pipe).read_exact(&mut vec![0; len]).unwrap();
+        // However long this thread has been held up, the pipe is not slow yet.
+        pipe.waiting = None;
+        (0..2).map(|_| pipe.read(&mut [0]).unwrap_err().get_ref().is_some_and(|cause| cause.is::<Idle>())).collect()
+    }
+
+    #[test]
+    fn a_pipe_is_idle_once_after_a_message_and_never_in_bulk() {
+        assert_eq!(pauses_after(20), [true, false]);
+        assert_eq!(pauses_after(BULK_WRITE), [false, false]);
+    }
+}

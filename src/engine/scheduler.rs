@@ -8,6 +8,7 @@ use super::blocks::{Cut, Worker};
 use super::compression::Compression;
 use super::control::Control;
 use super::cores::{self, receive};
+use super::inspect::Subject;
 use super::task::{End, Input, Reader, Settings, Task};
 use super::unpacker::{Step, Unpacker};
 use super::writer::{Destination, Piece, Writer};
@@ -241,7 +242,7 @@ impl<'a> Scheduler<'a> {
                     self.add_worker(scope);
                 }
                 if let Some(cut) = cut {
-                    self.process(cut, &mut worker, &mut piece);
+                    self.process(output.index, cut, &mut worker, &mut piece);
                 }
                 self.deliver(&output, piece);
             } else {
@@ -300,15 +301,19 @@ impl<'a> Scheduler<'a> {
         let Task { inputs, sink, rejects, compression } = task;
         let is_mirror = sink.is_mirror();
         let destination = Destination { sink, rejects, compression };
-        let writer = Mutex::new(Writer::new(&self.kernels.plan, self.settings, inputs.len(), destination));
+        let writer = Mutex::new(Writer::new(&self.kernels.plan, self.settings, index, inputs.len(), destination));
         let output =
             TaskOutput { index, compression, is_mirror, finished: Queue::default(), writer, wanted_from: 0.into() };
         Box::new(TaskReader { output: output.into(), inputs, open: None, text: 0, sequence: 0, is_exhausted: false })
     }
 
-    fn process(&self, cut: Cut, worker: &mut Worker, piece: &mut Piece) {
+    fn process(&self, task: usize, cut: Cut, worker: &mut Worker, piece: &mut Piece) {
         piece.output = lock(&self.spare_outputs).pop().unwrap_or_default();
-        piece.processed = worker.process(self.kernels, cut, self.settings.counting, &mut piece.output);
+        let inspect = |subject: Subject| {
+            piece.inspected = self.settings.inspection.map(|inspection| inspection.inspect(task, subject));
+        };
+        piece.processed =
+            worker.process_and_inspect(self.kernels, cut, self.settings.counting, &mut piece.output, inspect);
         piece.ends_line = piece.output.last().map(|&last| last == b'\n');
         if !piece.output.is_empty()
             && let Err(error) = worker.finish(&self.kernels.plan, piece.compression, &mut piece.output)

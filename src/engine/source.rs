@@ -45,9 +45,11 @@ impl Buffer {
         &self.storage[..self.len]
     }
 
-    pub fn replace(&mut self, bytes: Vec<u8>) {
+    /// Returns the bytes that it had.
+    pub fn replace(&mut self, bytes: Vec<u8>) -> Vec<u8> {
+        self.storage.truncate(self.len);
         self.len = bytes.len();
-        self.storage = bytes;
+        std::mem::replace(&mut self.storage, bytes)
     }
 
     pub fn clear(&mut self) {

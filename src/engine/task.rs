@@ -2,6 +2,7 @@
 
 use super::compression::Compression;
 use super::control::Control;
+use super::inspect::Inspection;
 use super::unpacker::Unpacker;
 use crate::plan::Format;
 use crate::record::{Counting, Refused};
@@ -21,23 +22,29 @@ pub struct Task<'a> {
 impl<'a> Task<'a> {
     /// From one input to `sink`, with no rejects file.
     pub fn simple(input: Input<'a>, sink: impl Sink + 'a) -> Self {
-        let inputs = Box::new(std::iter::once(input));
-        Self { inputs, sink: Box::new(sink), rejects: None, compression: None }
+        Self::joining(std::iter::once(input), sink)
+    }
+
+    /// The same from one or more inputs.
+    pub fn joining(inputs: impl ExactSizeIterator<Item = Input<'a>> + Send + 'a, sink: impl Sink + 'a) -> Self {
+        Self { inputs: Box::new(inputs), sink: Box::new(sink), rejects: None, compression: None }
     }
 }
 
 pub struct Settings<'a> {
     pub threads: usize,
-    /// If rejects are counted, each task must have a place for them.
+    /// If rejects are counted, a task without a place for them drops them.
     pub counting: Counting,
     pub max_damaged: Option<DamageLimit>,
+    /// It needs the changes to be counted.
+    pub inspection: Option<Inspection<'a>>,
     pub control: &'a Control,
 }
 
 impl<'a> Settings<'a> {
     /// For a run with no rejects file and no limit on damage.
     pub fn new(threads: usize, control: &'a Control) -> Self {
-        Self { threads, counting: Counting::default(), max_damaged: None, control }
+        Self { threads, counting: Counting::default(), max_damaged: None, inspection: None, control }
     }
 }
 

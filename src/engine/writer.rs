@@ -2,11 +2,12 @@
 
 use super::blocks::finish_output;
 use super::compression::Compression;
+use super::inspect::Inspected;
 use super::ledger::Ledger;
 use super::task::{End, Fate, Rejects, Settings, Sink};
 use crate::plan::Plan;
 use crate::record::Processed;
-use crate::report::{Error, InputReport};
+use crate::report::{Error, InputReport, Sample};
 use std::collections::BTreeMap;
 
 /// What a worker made of a block.
@@ -24,6 +25,7 @@ pub struct Piece {
     /// Whether the output ends with a line end, unless it is empty.
     pub ends_line: Option<bool>,
     pub processed: Processed,
+    pub inspected: Option<Inspected>,
     /// Why its output could not be finished.
     pub error: Option<Error>,
     /// How its text ended, if it is the last of that.
@@ -42,6 +44,7 @@ pub struct Destination<'a> {
 pub struct Writer<'a> {
     plan: &'a Plan,
     settings: &'a Settings<'a>,
+    task: usize,
     input_count: usize,
     /// `None` once the task as a whole has failed or finished.
     destination: Option<Destination<'a>>,
@@ -63,10 +66,17 @@ pub struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(plan: &'a Plan, settings: &'a Settings, input_count: usize, destination: Destination<'a>) -> Self {
+    pub fn new(
+        plan: &'a Plan,
+        settings: &'a Settings,
+        task: usize,
+        input_count: usize,
+        destination: Destination<'a>,
+    ) -> Self {
         Self {
             plan,
             settings,
+            task,
             input_count,
             destination: Some(destination),
             next_sequence: 0,
@@ -106,7 +116,9 @@ impl<'a> Writer<'a> {
             }
             if self.ledger.error.is_none() {
                 let written = match piece.error {
-                    None => self.write(&piece.output, piece.ends_line, piece.processed),
+                    None => self
+                        .observe(piece.inspected)
+                        .and_then(|()| self.write(&piece.output, piece.ends_line, piece.processed)),
                     Some(error) => Err(error),
                 };
                 if let Err(error) = written {
@@ -122,6 +134,23 @@ impl<'a> Writer<'a> {
                 self.finish(input);
             }
         }
+    }
+
+    /// This comes before the block is counted.
+    fn observe(&mut self, inspected: Option<Inspected>) -> Result<(), Error> {
+        let (Some(inspected), Some(inspection), Some(_)) = (inspected, self.settings.inspection, &self.destination)
+        else {
+            return Ok(());
+        };
+        let lines_before = self.ledger.tally.lines;
+        self.ledger.changed_records += inspected.changed_records;
+        let strip = self.ledger.strip.get_or_insert_default();
+        for (lane, lines) in inspected.marks {
+            strip.mark(lane, lines_before + lines.start..lines_before + lines.end);
+        }
+        inspected.samples.into_iter().try_for_each(|sample| {
+            inspection.observer.add(self.task, &self.ledger.name, Sample { line: lines_before + sample.line, ..sample })
+        })
     }
 
     /// A failure of just this input goes in its ledger; the error is one of the whole task.

@@ -24,7 +24,8 @@ pub struct Job {
     pub exclude: Vec<String>,
     /// The file for rejected records.
     pub rejects: Option<PathBuf>,
-    /// A file for the report, as JSON. It is written even if inputs fail.
+    /// A file for the report: a page if it ends in `.html`, and else JSON. It is written even if inputs fail, or the job
+    /// is cancelled. For a page, the stages see some records twice.
     pub report: Option<PathBuf>,
     /// The kind of records.
     pub format: Option<Format>,

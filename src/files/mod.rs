@@ -18,6 +18,7 @@ pub use run::{Surroundings, run};
 #[cfg(feature = "cli")]
 pub use {
     finder::find,
+    inputs::Found,
     outputs::{NEEDS_OUTPUT, OUTPUT_EXISTS},
     platform::{standard_error, standard_output},
     run::NEEDS_REJECTS,

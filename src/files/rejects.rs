@@ -6,7 +6,7 @@
 use super::atomic::{AtomicFile, check_is_replaceable, folder_of, open_direct};
 use super::platform::Readers;
 use crate::engine::Rejects;
-use crate::message::name_of;
+use crate::message::{PrintableJson, name_of};
 use crate::record::{Refusal, Refused};
 use crate::report::Error;
 use std::fs::{File, OpenOptions};
@@ -137,7 +137,7 @@ impl Rejects for RejectsSpool<'_> {
         for (Refused { line, refusal: Refusal { stage, reject } }, bytes) in rejected {
             let line =
                 Line { input, line: lines_before + line, stage, reason: reject.reason(), hex: hex::encode(bytes) };
-            serde_json::to_writer(&mut json, &line).map_err(|error| self.file.failure(error.into()))?;
+            serde_json::to_writer(PrintableJson(&mut json), &line).map_err(|error| self.file.failure(error.into()))?;
             json.push(b'\n');
         }
         self.lines.write_all(&json).map_err(|error| self.file.failure(error))

@@ -9,11 +9,11 @@ use super::mirror::Mirror;
 use super::outputs::{self, TaskMaker};
 use super::platform::{self, Readers};
 use super::rejects::RejectsFile;
-use crate::engine::{self, Filter, Settings};
+use crate::engine::{self, Filter, Inspection, Settings};
 use crate::fast::Kernels;
-use crate::message::name_of;
+use crate::message::{PrintableJson, name_of};
 use crate::record::Counting;
-use crate::report::{Error, Report};
+use crate::report::{Error, FirstSamples, Report, page};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
@@ -80,13 +80,17 @@ pub fn run(kernels: &Kernels, job: &Job, surroundings: Surroundings) -> Result<R
     let rejects = job.rejects.clone().map(|path| RejectsFile::new(path, readers, job.skip_existing));
     rejects.iter().try_for_each(RejectsFile::check_is_writable)?;
 
+    let writes_page = job.report.as_deref().is_some_and(is_page);
+    let samples = FirstSamples::default();
     let format = job.format.unwrap_or(kernels.plan.input.format);
     let maker = TaskMaker { format, filter: &filter, job, rejects: rejects.as_ref() };
     let tasks = match &mirror {
         Some(mirror) => maker.mirrored(tree.files, mirror),
         None => maker.joined(tree.files, output, readers)?,
     };
+    let inspection = Inspection { observer: &samples, is_diff: false };
     let settings = Settings {
+        inspection: writes_page.then_some(inspection),
         counting: Counting { changes: job.count_changes || report_file.is_some(), rejects: rejects.is_some() },
         max_damaged: job.max_damaged,
         ..Settings::new(threads, &job.control)
@@ -104,13 +108,13 @@ pub fn run(kernels: &Kernels, job: &Job, surroundings: Surroundings) -> Result<R
     if let Some(Err(error)) = rejects.as_ref().map(RejectsFile::put_in_order) {
         report.error.get_or_insert(error);
     }
-    if let Some(Err(error)) = report_file.map(|file| write_report(&report, file)) {
+    if let Some(Err(error)) = report_file.map(|file| write_report(&report, samples, file, writes_page)) {
         report.error = Some(error);
     }
     if matches!(report.error, Some(Error::Cancelled)) {
         return Err(Error::Cancelled);
     }
-    if report.errors().next().is_some() { Err(Error::Failed(report.into())) } else { Ok(report) }
+    report.into_result()
 }
 
 /// Fewer threads than `wanted`, if their tasks could have more files open than the process may; and how many finished
@@ -128,11 +132,19 @@ fn within_file_limit(wanted: usize, tasks: usize) -> (usize, usize) {
     (threads, (limit.saturating_sub(needed(threads)) / 2).min(MAX_WAITING))
 }
 
-fn write_report(report: &Report, mut file: AtomicFile) -> Result<(), Error> {
+fn is_page(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| ["html", "htm"].iter().any(|page| extension.eq_ignore_ascii_case(page)))
+}
+
+fn write_report(report: &Report, samples: FirstSamples, mut file: AtomicFile, is_page: bool) -> Result<(), Error> {
     let name = name_of(file.path());
     let write = || -> io::Result<()> {
         let mut buffered = BufWriter::new(&mut file);
-        serde_json::to_writer_pretty(&mut buffered, report)?;
+        if is_page {
+            buffered.write_all(page(report, &samples.into_kept()).as_bytes())?;
+        } else {
+            serde_json::to_writer_pretty(PrintableJson(&mut buffered), report)?;
+        }
         buffered.write_all(b"\n")?;
         buffered.flush()?;
         drop(buffered);

@@ -4,31 +4,59 @@
 mod damage_limit;
 mod encodings;
 mod error;
+mod page;
+mod sample;
+mod strip;
 mod tally;
+mod totals;
+mod wording;
 
 pub use damage_limit::DamageLimit;
 pub use encodings::Encodings;
 pub use error::{Error, PipelineError, Place, RecordError};
+pub use page::page;
+pub use sample::{Cause, FirstSamples, Observer, Sample, Unit, compare};
+pub use strip::{Lane, Strip};
 pub use tally::Tally;
+pub use totals::Totals;
+#[cfg(feature = "cli")]
+pub use {
+    sample::{FEW_SAMPLES, Segment},
+    wording::{counted, events, grouped, mojibake},
+};
 
 use hanpipe_stage::Event;
 use serde::Serialize;
+use serde::ser::SerializeStruct;
 
-/// What happened to each input. A report file holds this as JSON.
-#[derive(Debug, Default, Serialize)]
+/// What happened to each input. A report file holds this as JSON, with `totals`.
+#[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct Report {
     /// In the order of the inputs.
     pub inputs: Vec<InputReport>,
     /// A failure of the job as a whole, such as too much damage in all.
-    #[serde(serialize_with = "as_message")]
     pub error: Option<Error>,
+}
+
+impl Serialize for Report {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = serializer.serialize_struct("Report", 3)?;
+        object.serialize_field("totals", &Totals::of(&self.inputs))?;
+        object.serialize_field("inputs", &self.inputs)?;
+        object.serialize_field("error", &self.error.as_ref().map(ToString::to_string))?;
+        object.end()
+    }
 }
 
 impl Report {
     /// Every error, of the inputs and of the job.
     pub fn errors(&self) -> impl Iterator<Item = &Error> {
         self.inputs.iter().filter_map(|input| input.error.as_ref()).chain(&self.error)
+    }
+
+    pub(crate) fn into_result(self) -> Result<Self, Error> {
+        if self.errors().next().is_some() { Err(Error::Failed(self.into())) } else { Ok(self) }
     }
 
     /// Adds errors that came to light after their inputs had ended, each with its input's name.
@@ -98,6 +126,13 @@ pub struct InputReport {
     pub truncated_texts: Count,
     /// Declarations of the encoding that were rewritten.
     pub declarations: Count,
+    /// Only for a page.
+    #[serde(skip)]
+    pub(crate) strip: Option<Box<Strip>>,
+    /// Only for a diff.
+    #[serde(skip)]
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
+    pub(crate) changed_records: u64,
 }
 
 impl InputReport {

@@ -122,6 +122,18 @@ impl Tally {
         self.records += next.records;
     }
 
+    pub fn count(&self, event: Event) -> u64 {
+        self.events[event as usize].count
+    }
+
+    pub fn changes_by_stage(&self) -> &[u64] {
+        &self.changes
+    }
+
+    pub fn lines_by_encoding(&self) -> impl Iterator<Item = (Encoding, u64)> {
+        self.encodings.iter().map(|(encoding, lines)| (*encoding, lines.count))
+    }
+
     /// The changes of the stages with these names.
     pub fn changes<'a>(&self, stages: impl Iterator<Item = &'a str>) -> Vec<Changes> {
         let changes = |(index, stage): (usize, &str)| Changes {
@@ -156,6 +168,8 @@ impl Tally {
             rejected_records: count(Event::Rejected),
             truncated_texts: count(Event::Truncated),
             declarations: count(Event::Declaration),
+            strip: None,
+            changed_records: 0,
         }
     }
 }

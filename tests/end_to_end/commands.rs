@@ -128,3 +128,35 @@ fn a_slow_pipe_gets_each_line_before_it_ends() {
     drop(stdin);
     Ran::from(child).ends(0, &["3 records"]);
 }
+
+#[test]
+fn convert_takes_the_flags_of_iconv() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in", [&b"a\xffb "[..], "한中\n".as_bytes()].concat());
+    for flags in
+        ["-cs -f utf-8 -t gbk", "--from-code=UTF-8 --to-code=GBK//IGNORE --silent", "-sf UTF8//IGNORE -t CP936//"]
+    {
+        let ran = sandbox.run(&format!("hanpipe convert {flags} in"));
+        assert_eq!(ran.stderr, "");
+        assert_eq!(ran.bytes(), b"ab \xd6\xd0\n");
+    }
+    sandbox.run("hanpipe convert -c -f utf-8 -t gbk in").ends(0, &["1 byte did not decode", "1 character did not fit"]);
+    assert_eq!(sandbox.run("hanpipe convert -f utf-8 --invalid replace in").text(), "a\u{fffd}b 한中\n");
+    sandbox.run("hanpipe convert -f utf-8 --invalid fail in").ends(1, &["in:1: decode"]);
+    sandbox.run("hanpipe convert -t ascii//TRANSLIT in").ends(2, &["//TRANSLIT is not supported"]);
+    let list = sandbox.run("hanpipe convert -l").text();
+    assert!(["big5-hkscs", "gb18030", "utf-8"].iter().all(|name| list.lines().any(|line| line == *name)), "{list}");
+}
+
+#[test]
+fn detect_sums_up_a_folder() {
+    let sandbox = mixed_log();
+    sandbox.write("other.log", encoded("gbk", "用户登录成功\n")).write("image.png", b"\x89PNG\r\n\x1a\n\0\0\0\r");
+    let text = sandbox.run("hanpipe detect .").text();
+    let summary = text.split("\n\n").last().unwrap().split_whitespace().collect::<Vec<_>>().join(" ");
+    let expected = "In all: 5 lines in 2 inputs, of which 1 with damage and 1 with several encodings; 1 skipped, 0 failed \
+        encoding lines share inputs gb18030 3 60.0% 2 ascii 1 20.0% 1 big5 1 20.0% 1 1 byte did not decode";
+    assert!(summary.starts_with(expected), "{summary}");
+    let shares: Value = serde_json::from_slice(&sandbox.run("hanpipe detect --json .").bytes()).unwrap();
+    assert_eq!(shares["totals"]["encodings"]["gb18030"], json!({ "lines": 3, "share": 0.6 }));
+}

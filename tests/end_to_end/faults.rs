@@ -1,7 +1,7 @@
 //! Whatever goes wrong, there is a message, an earlier output stays as it was, and no temporary file is left.
 
 use crate::sandbox::{Ran, Sandbox, gzip};
-use std::io::Write;
+use std::io::{Read, Write};
 use std::process::Child;
 
 /// Several blocks.
@@ -94,6 +94,20 @@ fn ctrl_c() {
 }
 
 #[test]
+fn sigterm_still_writes_the_report() {
+    let sandbox = Sandbox::new();
+    let mut child = sandbox.spawn("exec hanpipe convert --report report.json");
+    let mut stdin = child.stdin.take().unwrap();
+    stdin.write_all(b"one\ntwo\n").unwrap();
+    child.stdout.as_mut().unwrap().read_exact(&mut [0; 8]).unwrap();
+    sandbox.run(&format!("kill -TERM {}", child.id())).ends(0, &[]);
+    Ran::from(child).ends(130, &["interrupted"]);
+    let report: serde_json::Value = serde_json::from_slice(&sandbox.read("report.json")).unwrap();
+    assert_eq!(report["inputs"][0]["records"], 2);
+    assert_eq!(report["error"], "interrupted; no unfinished output file was kept");
+}
+
+#[test]
 fn kill_9() {
     assert_eq!(stopped_by("KILL").status, None);
 }
@@ -123,11 +137,18 @@ fn controls_from_the_data_never_reach_the_terminal() {
         "detect in",
         "detect --lines in",
         "explain --hex 1b5b324a07",
+        "diff gbi in",
+        "detect --json in",
+        "detect --lines --json in",
+        "convert in/*.csv --report /dev/stdout -o out",
+        "convert 'in/[z-'$'\\e]'",
+        "stages a $'\\e[2J\\u202e'",
     ] {
         let Ran { stdout, stderr, .. } = sandbox.run(&format!("hanpipe {script}"));
         let shown = String::from_utf8(stdout).unwrap() + &stderr;
         assert!(
-            shown.contains(r"\u{1b}") && !shown.contains(['\x1b', '\x07', '\u{9b}', '\u{202e}']),
+            [r"\u{1b}", r"\u001b", r"\u{202e}"].iter().any(|escaped| shown.contains(escaped))
+                && !shown.contains(['\x1b', '\x07', '\u{9b}', '\u{202e}']),
             "{script}: {shown:?}"
         );
     }

@@ -78,7 +78,10 @@ impl Sandbox {
 
     /// Starts a bash script with `hanpipe` on its path, and pipes on all three streams.
     pub fn spawn(&self, script: &str) -> Child {
-        let path = format!("{}:{}", Path::new(BINARY).parent().unwrap().display(), std::env::var("PATH").unwrap());
+        // tools/test-windows has another build tested.
+        let folder =
+            std::env::var_os("HANPIPE_UNDER_WINE").unwrap_or_else(|| Path::new(BINARY).parent().unwrap().into());
+        let path = format!("{}:{}", folder.display(), std::env::var("PATH").unwrap());
         let mut command = Command::new("bash");
         command.args(["-eo", "pipefail", "-c", script]).env("PATH", path).current_dir(&self.0);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
