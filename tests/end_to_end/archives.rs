@@ -218,6 +218,20 @@ with tarfile.open('clash.tar', 'w', format=tarfile.GNU_FORMAT) as archive:
 }
 
 #[test]
+fn a_folder_in_a_tar_has_no_data_whatever_its_size() {
+    let sandbox = Sandbox::new();
+    sandbox.python(
+        "import io, tarfile
+with tarfile.open('a.tar', 'w') as archive:
+    folder, file = tarfile.TarInfo('logs'), tarfile.TarInfo('logs/a')
+    folder.type, folder.size, file.size = tarfile.DIRTYPE, 255, 5
+    archive.addfile(folder)
+    archive.addfile(file, io.BytesIO(b'text\\n'))",
+    );
+    assert_eq!(sandbox.run("hanpipe convert a.tar -o out/; tar -xOf out/a.tar logs/a").text(), "text\n");
+}
+
+#[test]
 fn a_cut_archive_fails_and_has_no_output() {
     let sandbox = with_archives();
     let tar = sandbox.read("in/a.tar");

@@ -108,7 +108,13 @@ fn parse_entry<R: Read>(headers: &mut Recorder<R>, index: usize) -> io::Result<O
         _ => MemberKind::Other("not a regular file"),
     };
     let link_target = entry.link_name_bytes().map(|target| target.into_owned());
-    let size = if entry_type.is_gnu_sparse() { header.entry_size()? } else { entry.size() };
+    let size = match entry_type {
+        EntryType::GNUSparse => header.entry_size()?,
+        // These have no data, whatever size their header gives.
+        EntryType::Directory | EntryType::Link | EntryType::Symlink => 0,
+        EntryType::Char | EntryType::Block | EntryType::Fifo => 0,
+        _ => entry.size(),
+    };
     let header_end = (entry.raw_header_position() + TAR_BLOCK) as usize;
     drop(entry);
     let sparse_map = headers.bytes.split_off(header_end);
