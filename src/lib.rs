@@ -41,7 +41,7 @@ pub mod testing;
 
 pub use engine::Control;
 pub use files::Job;
-pub use pipeline::{Builder, Pipeline, PipelineSource, Processor, Reader, TestFailure, preset_names};
+pub use pipeline::{Aligned, Builder, Pipeline, PipelineSource, Processor, Reader, TestFailure, preset_names};
 pub use plan::{Field, Format, InputSettings};
 pub use report::{
     Changes, Count, DamageLimit, Encodings, Error, InputReport, PipelineError, Place, RecordError, Repairs, Report,
@@ -50,4 +50,6 @@ pub use report::{
 pub use hanpipe_builtin as stages;
 pub use hanpipe_builtin::Registry;
 pub use hanpipe_charset::{Detector, Encoding, Guess, Reading};
+#[doc(hidden)]
+pub use hanpipe_stage::Offsets;
 pub use hanpipe_stage::{Build, Context, Editor, Event, FieldInfo, Hint, Outcome, Reject, Setup, Stage};

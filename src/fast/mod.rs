@@ -1,5 +1,6 @@
 //! Faster ways to the output of the record path, all made of kernels. [`strategy`] picks one for each stretch of a block.
 
+mod aligned;
 mod around;
 mod backoff;
 mod block;
@@ -10,6 +11,7 @@ mod route;
 mod strategy;
 mod tables;
 
+pub use aligned::{CharLengths, align};
 pub use block::{Scratch, process_block};
 pub use cache::Kernels;
 #[cfg(feature = "testing")]

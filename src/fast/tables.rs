@@ -58,7 +58,13 @@ impl<'a> Tables<'a> {
 
     /// One kernel for all the stages.
     #[inline(always)]
-    fn run_fused(&self, text: &str, span: Range<usize>, output: Output, chain: &mut Chain) -> Option<Outcome> {
+    pub(super) fn run_fused(
+        &self,
+        text: &str,
+        span: Range<usize>,
+        output: Output,
+        chain: &mut Chain,
+    ) -> Option<Outcome> {
         let stages = &self.plan().stages;
         if !self.may_fuse || span.len() > chain.room() / MAX_GROWTH || stages.iter().any(|stage| chain.skips(stage)) {
             return None;
@@ -78,20 +84,30 @@ impl<'a> Tables<'a> {
     }
 
     /// A kernel for one stage, so that another's trigger does not slow it down.
+    #[inline(always)]
+    pub(super) fn convert_stage(
+        &self,
+        index: usize,
+        text: &str,
+        out: &mut String,
+        cx: &mut Context,
+    ) -> Option<Outcome> {
+        if self.plan().stages.len() == 1 || text.is_empty() || cx.has_raw_bytes() {
+            return None;
+        }
+        out.clear();
+        let kernel = self.kernel(Input::Span, index..index + 1, Output::Text)?;
+        let progress = self.convert(kernel, text.as_bytes(), 0..text.len(), out)?;
+        cx.count(Event::Entity, progress.entities);
+        Some(if progress.changed == 0 { Outcome::Unchanged } else { Outcome::Changed })
+    }
+
     #[inline]
     fn run_stage(&self, index: usize, text: &str, out: &mut String, cx: &mut Context) -> Result<Outcome, Reject> {
-        let stages = &self.plan().stages;
-        out.clear();
-        if stages.len() > 1
-            && !text.is_empty()
-            && !cx.has_raw_bytes()
-            && let Some(kernel) = self.kernel(Input::Span, index..index + 1, Output::Text)
-            && let Some(progress) = self.convert(kernel, text.as_bytes(), 0..text.len(), out)
-        {
-            cx.count(Event::Entity, progress.entities);
-            return Ok(if progress.changed == 0 { Outcome::Unchanged } else { Outcome::Changed });
+        match self.convert_stage(index, text, out, cx) {
+            Some(outcome) => Ok(outcome),
+            None => call_stage(self.plan(), index, self.block, text, out, cx),
         }
-        call_stage(self.plan(), index, self.block, text, out, cx)
     }
 }
 

@@ -13,6 +13,15 @@ impl Value<'_> {
     pub fn may_be_json(&self, value: &str) -> bool {
         matches!(self.0.input.format, Format::Auto | Format::Jsonl | Format::Json) && json::may_be_object(value)
     }
+
+    /// The length of the escape that `rest` of a `span`, or of what is written for it, starts with.
+    #[inline]
+    pub fn escape_len(&self, span: &Span, rest: &str) -> Option<usize> {
+        if span.quoting != Quoting::Quoted || !rest.starts_with('\\') {
+            return None;
+        }
+        json::escape_at(rest.as_bytes(), 0).map(|escape| escape.len)
+    }
 }
 
 impl Syntax for Value<'_> {

@@ -1,5 +1,6 @@
 //! The pipeline as its users see it.
 
+mod aligned;
 mod builder;
 mod file;
 mod presets;
@@ -7,6 +8,7 @@ mod reader;
 mod self_test;
 mod values;
 
+pub use aligned::Aligned;
 pub use builder::Builder;
 pub use file::PipelineSource;
 pub use presets::preset_names;
@@ -20,7 +22,7 @@ pub(crate) use {
 };
 
 use crate::engine::{self, Control, Input, Rejects, Settings, Task, WriterSink};
-use crate::fast::{Kernels, Policy};
+use crate::fast::{CharLengths, Kernels, Policy};
 use crate::files::{self, Job, Surroundings, thread_count};
 use crate::plan::Plan;
 use crate::report::{Error, InputReport, Report};
@@ -38,12 +40,14 @@ pub struct Pipeline {
     pub(crate) plan: Arc<Plan>,
     pub(crate) kernels: Arc<Kernels>,
     pub(crate) file: Arc<FileSettings>,
+    pub(crate) lengths: Arc<CharLengths>,
 }
 
 impl Pipeline {
     fn new(plan: Plan, file: FileSettings) -> Self {
         let plan = Arc::new(plan);
-        Self { kernels: Kernels::new(plan.clone(), Policy::default()).into(), plan, file: file.into() }
+        let kernels = Kernels::new(plan.clone(), Policy::default()).into();
+        Self { kernels, lengths: CharLengths::new(&plan).into(), plan, file: file.into() }
     }
 
     /// Starts a pipeline in code.

@@ -17,6 +17,15 @@ thread_local! {
     static SCRATCH: Cell<Option<Box<Record>>> = const { Cell::new(None) };
 }
 
+#[inline]
+pub(super) fn with_scratch<T>(work: impl FnOnce(&mut Record) -> T) -> T {
+    let mut record = SCRATCH.take().unwrap_or_default();
+    let result = work(&mut record);
+    record.release_if_large();
+    SCRATCH.set(Some(record));
+    result
+}
+
 impl Pipeline {
     /// Runs one string through the text stages and `encode`'s `unmappable` rule. It is borrowed if it stays the same.
     ///
@@ -31,14 +40,10 @@ impl Pipeline {
     /// [`process`](Self::process) with no allocation: `take` gets the result, which is `text` itself if nothing changed.
     #[inline]
     pub fn process_with<T>(&self, text: &str, take: impl FnOnce(&str) -> T) -> Result<T, Error> {
-        let mut record = SCRATCH.take().unwrap_or_default();
-        let result = Tables::new(&self.kernels, false, None)
-            .process_text(&mut record, text)
-            .map(|(result, _)| take(result))
-            .map_err(|refusal| error(refusal, 0));
-        record.release_if_large();
-        SCRATCH.set(Some(record));
-        result
+        with_scratch(|record| {
+            let result = Tables::new(&self.kernels, false, None).process_text(record, text);
+            result.map(|(result, _)| take(result)).map_err(|refusal| error(refusal, 0))
+        })
     }
 
     /// Runs one value through the whole pipeline, from bytes to bytes, with no BOM. It is borrowed if it stays the same.
@@ -93,7 +98,7 @@ impl Pipeline {
     }
 }
 
-fn error(refusal: Refusal, values_before: u64) -> Error {
+pub(super) fn error(refusal: Refusal, values_before: u64) -> Error {
     Refused { line: 1, refusal }.into_error("<value>", values_before)
 }
 

@@ -8,7 +8,7 @@ pub use selection::{ALL_STAGES, NO_STAGES, Selection, StageSet};
 
 use hanpipe_builtin::{decode::Decode, encode::Encode};
 use hanpipe_charset::Detector;
-use hanpipe_stage::{Context, FieldInfo, Hint, Outcome, Reject, Setup, Stage, Surroundings, catch_panic};
+use hanpipe_stage::{Context, FieldInfo, Hint, Offsets, Outcome, Reject, Setup, Stage, Surroundings, catch_panic};
 
 /// Each record has a bit for each stage that changed it.
 pub const MAX_STAGES: usize = StageSet::BITS as usize;
@@ -94,6 +94,17 @@ impl NamedStage {
         cx: &mut Context,
     ) -> Result<Outcome, Reject> {
         self.call(text, out, |out| self.stage.apply_to_field(field, text, out, cx))
+    }
+
+    /// [`apply`](Self::apply), with what it has moved in `offsets`.
+    pub fn apply_aligned(
+        &self,
+        text: &str,
+        out: &mut String,
+        cx: &mut Context,
+        offsets: &mut Offsets,
+    ) -> Result<Outcome, Reject> {
+        self.call(text, out, |out| self.stage.apply_aligned(text, out, cx, offsets))
     }
 
     #[inline]

@@ -72,6 +72,20 @@ impl Chain {
         span: &str,
         mut apply: impl FnMut(usize, &str, &mut String, &mut Context) -> Result<Outcome, Reject>,
     ) -> Result<Outcome, Refusal> {
+        self.run_each(plan, span, |index, field, text, out, cx| match field {
+            Some(field) => plan.stages[index].apply_to_field(field, text, out, cx),
+            None => apply(index, text, out, cx),
+        })
+    }
+
+    /// The same, where `apply` also does the work of a stage that is to be told its field.
+    #[inline]
+    pub fn run_each(
+        &mut self,
+        plan: &Plan,
+        span: &str,
+        mut apply: impl FnMut(usize, Option<&FieldInfo>, &str, &mut String, &mut Context) -> Result<Outcome, Reject>,
+    ) -> Result<Outcome, Refusal> {
         let mut is_changed = false;
         for (index, stage) in plan.stages.iter().enumerate() {
             if self.skips(stage) {
@@ -79,10 +93,8 @@ impl Chain {
             }
             let text = if is_changed { &self.result } else { span };
             let max_len = self.room.saturating_add(span.len());
-            let mut apply = |text: &str, out: &mut String| match &self.field {
-                Some(field) if stage.needs_field => stage.apply_to_field(field, text, out, &mut self.cx),
-                _ => apply(index, text, out, &mut self.cx),
-            };
+            let field = if stage.needs_field { self.field.as_deref() } else { None };
+            let mut apply = |text: &str, out: &mut String| apply(index, field, text, out, &mut self.cx);
             let outcome = if text.len() > PIECE && stage.accepts_pieces {
                 apply_in_pieces(text, max_len, &mut self.spare, &mut apply)
             } else {

@@ -5,9 +5,16 @@ use std::ops::Range;
 /// Text is handled in pieces of at most this many bytes, so that a very long record is never in memory twice over.
 pub const PIECE: usize = 4 << 20;
 
+/// How much shorter a piece may be, so as to end at a break.
+const NEAR: usize = 64 << 10;
+
+/// Whether `text` is long enough to be a piece that another follows.
+pub fn may_be_piece(text: &str) -> bool {
+    text.len() + 2 * NEAR > PIECE
+}
+
 /// The end of the first piece of `text[range]`. It is after a space or a stop if one is near, so as to split no word.
 pub fn piece_end(text: &str, range: Range<usize>) -> usize {
-    const NEAR: usize = 64 << 10;
     if range.len() <= PIECE {
         return range.end;
     }

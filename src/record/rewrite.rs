@@ -159,6 +159,9 @@ impl Record {
             let Buffers { result, unescaped, parser } = &mut self.buffers;
             let mut split = Split { is_well_formed: true, line: 0, header_rows: 0, malformed: 0, scratch: parser };
             let text = given.unwrap_or(&self.decoded);
+            if let (Some(aligner), ValueInput::Text(original)) = (steps.aligner(), &value) {
+                aligner.borrow_mut().start(original, text);
+            }
             let edits = Edits::new(text, result, None);
             let rewritten = Rewriter { steps, syntax, text, edits, chain: &mut self.chain, unescaped }.run(&mut split);
             if reserved == Reserved::AsBytes || !is_ambiguous(text, carried, &self.chain.cx) {
@@ -168,9 +171,12 @@ impl Record {
         };
         let Buffers { result, unescaped: held, .. } = &mut self.buffers;
         let text = if is_changed { result } else { given.unwrap_or(&self.decoded) };
-        let text =
+        let held =
             plan.encode.held_text(text, held, &mut self.chain.cx).map_err(|reject| Refusal::new("encode", reject))?;
-        Ok((text, &self.chain.cx))
+        if let Some(aligner) = steps.aligner() {
+            aligner.borrow_mut().finish(plan, text, held);
+        }
+        Ok((held, &self.chain.cx))
     }
 
     /// Returns the value if it needs no decoding.
@@ -289,16 +295,28 @@ impl<S: Steps, F: Syntax + ?Sized> Rewriter<'_, S, F> {
             chain.field.clone_from(&span.field);
             if steps.run_stages(source, range.clone(), chain)? == Outcome::Changed {
                 let mut out = TextOut { text: edits.replace(span.range.clone()), encoding, cx: &chain.cx };
+                let start = out.text.len();
                 syntax.escape(text, span, &source[range], chain.result(), &mut out);
+                if let Some(aligner) = steps.aligner() {
+                    aligner.borrow_mut().add_span(
+                        steps.plan(),
+                        text,
+                        span,
+                        Some(chain.result()),
+                        &out.text[start..],
+                        &chain.cx,
+                    );
+                }
                 return Ok(());
             }
         }
         if chain.cx.has_raw_bytes() || (!encoding.is_unicode() && syntax.needs_reencoding(text, span, encoding)) {
-            syntax.reencode(
-                text,
-                span,
-                &mut TextOut { text: edits.replace(span.range.clone()), encoding, cx: &chain.cx },
-            );
+            let mut out = TextOut { text: edits.replace(span.range.clone()), encoding, cx: &chain.cx };
+            let start = out.text.len();
+            syntax.reencode(text, span, &mut out);
+            if let Some(aligner) = steps.aligner() {
+                aligner.borrow_mut().add_span(steps.plan(), text, span, None, &out.text[start..], &chain.cx);
+            }
         }
         Ok(())
     }

@@ -1,10 +1,12 @@
 //! The three steps that a record's text goes through.
 
+use super::aligner::Aligner;
 use super::chain::{Chain, Refusal};
 use super::surroundings::call_stage;
 use crate::plan::Plan;
 use hanpipe_charset::Reading;
 use hanpipe_stage::{Context, Outcome, Reject};
+use std::cell::RefCell;
 use std::ops::Range;
 
 /// [`Reference`] defines these, and any other implementation must give the same.
@@ -28,6 +30,12 @@ pub trait Steps {
 
     /// Appends the bytes of `text`, as they are before `Encoding::finish`.
     fn encode(&self, text: &str, out: &mut Vec<u8>, cx: &mut Context) -> Result<(), Reject>;
+
+    /// What keeps the offsets of a value, if they are wanted.
+    #[inline(always)]
+    fn aligner(&self) -> Option<&RefCell<Aligner>> {
+        None
+    }
 }
 
 /// Calls the plan's own stages, and nothing else, on a record with no others around it.

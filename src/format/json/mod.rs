@@ -7,7 +7,7 @@ mod mend;
 mod scanner;
 
 pub use document::Nesting;
-pub(super) use escapes::{escape, needs_reencoding, reencode, unescape};
+pub(super) use escapes::{escape, escape_at, needs_reencoding, reencode, unescape};
 pub(super) use scanner::strings;
 
 use super::TextOut;

@@ -25,12 +25,14 @@ pub mod abi;
 mod context;
 mod editor;
 mod field;
+mod offsets;
 mod setup;
 mod surroundings;
 
 pub use context::{Context, Event};
 pub use editor::Editor;
 pub use field::FieldInfo;
+pub use offsets::{Layer, Offsets};
 pub use setup::{Build, Setup};
 pub use surroundings::Surroundings;
 
@@ -46,6 +48,22 @@ pub trait Stage: Send + Sync {
     #[doc(hidden)]
     fn apply_in(&self, _: &Surroundings, text: &str, out: &mut String, cx: &mut Context) -> Result<Outcome, Reject> {
         self.apply(text, out, cx)
+    }
+
+    /// [`apply`](Self::apply), which also notes what it has moved in `offsets`. They start empty.
+    #[doc(hidden)]
+    fn apply_aligned(
+        &self,
+        text: &str,
+        out: &mut String,
+        cx: &mut Context,
+        offsets: &mut Offsets,
+    ) -> Result<Outcome, Reject> {
+        let outcome = self.apply(text, out, cx)?;
+        if outcome == Outcome::Changed {
+            offsets.push_difference(text, out);
+        }
+        Ok(outcome)
     }
 
     /// Whether a text that is a field should go to [`apply_to_field`](Self::apply_to_field). The stage then sees every

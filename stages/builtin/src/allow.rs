@@ -1,7 +1,7 @@
 //! The `allow` stage.
 
 use crate::remove_chars;
-use hanpipe_stage::{Build, Context, Hint, Outcome, Reject, Setup, Stage};
+use hanpipe_stage::{Build, Context, Editor, Hint, Offsets, Outcome, Reject, Setup, Stage};
 use unicode_properties::{GeneralCategory, GeneralCategoryGroup, UnicodeGeneralCategory};
 
 manual! {
@@ -85,13 +85,18 @@ impl Filter {
             || class(ch).is_some_and(|class| self.classes.contains(&class))
             || self.chars.binary_search(&ch).is_ok()
     }
-}
 
-impl Stage for Filter {
-    fn apply(&self, text: &str, out: &mut String, cx: &mut Context) -> Result<Outcome, Reject> {
+    #[inline]
+    fn edit(
+        &self,
+        text: &str,
+        out: &mut String,
+        cx: &mut Context,
+        offsets: Option<&mut Offsets>,
+    ) -> Result<Outcome, Reject> {
         let is_foreign = |ch| !self.allows(ch) && cx.raw_byte(ch).is_none();
         if self.otherwise == Otherwise::Drop {
-            return Ok(remove_chars(text, out, |_, ch| is_foreign(ch)));
+            return Ok(remove_chars(text, Editor::aligned(text, out, offsets), |_, ch| is_foreign(ch)));
         }
         let Some(ch) = text.chars().find(|&ch| is_foreign(ch)) else { return Ok(Outcome::Unchanged) };
         let reason = format!("U+{:04X} {ch:?} is not allowed", u32::from(ch));
@@ -100,6 +105,10 @@ impl Stage for Filter {
             _ => Reject::Fail(format!("{reason}; add it to `chars`, or change `otherwise`")),
         })
     }
+}
+
+impl Stage for Filter {
+    apply_by_edit!();
 
     fn hint(&self, _: char) -> Hint {
         Hint::Alone

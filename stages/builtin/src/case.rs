@@ -1,6 +1,6 @@
 //! The `case` stage.
 
-use hanpipe_stage::{Context, Hint, Outcome, Reject, Stage};
+use hanpipe_stage::{Context, Hint, Layer, Offsets, Outcome, Reject, Stage};
 
 manual! {
 "Changes letter case, by Unicode's rules for no language in particular.
@@ -42,6 +42,25 @@ impl Stage for Case {
     }
 
     /// Σ becomes ς at the end of a word.
+    fn apply_aligned(
+        &self,
+        text: &str,
+        out: &mut String,
+        cx: &mut Context,
+        offsets: &mut Offsets,
+    ) -> Result<Outcome, Reject> {
+        self.apply(text, out, cx)?;
+        // No character is lost, so the same number means that none has become several, as ß does.
+        if out.chars().count() != text.chars().count() {
+            let mut layer = Layer::default();
+            for (at, ch) in text.chars().enumerate().filter(|(_, ch)| !ch.is_ascii()) {
+                layer.push(at, 1, if self.to == To::Lower { ch.to_lowercase().len() } else { ch.to_uppercase().len() });
+            }
+            offsets.push(layer);
+        }
+        Ok(Outcome::Changed)
+    }
+
     fn hint(&self, ch: char) -> Hint {
         Hint::trigger_if(ch == 'Σ' && self.to == To::Lower)
     }

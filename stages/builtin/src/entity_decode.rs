@@ -2,7 +2,7 @@
 
 use crate::escapes::{is_safe, join_surrogates};
 use hanpipe_charset::Encoding;
-use hanpipe_stage::{Context, Editor, Hint, Outcome, Reject, Stage};
+use hanpipe_stage::{Context, Editor, Hint, Offsets, Outcome, Reject, Stage};
 use nom::branch::alt;
 use nom::bytes::complete::{tag, take_while_m_n};
 use nom::character::complete::{char, one_of};
@@ -74,9 +74,16 @@ pub fn reference(input: &[u8]) -> Option<(char, usize)> {
     Some((ch, input.len() - rest.len()))
 }
 
-impl Stage for EntityDecode {
-    fn apply(&self, text: &str, out: &mut String, _: &mut Context) -> Result<Outcome, Reject> {
-        let mut editor = Editor::new(text, out);
+impl EntityDecode {
+    #[inline]
+    fn edit(
+        &self,
+        text: &str,
+        out: &mut String,
+        _: &mut Context,
+        offsets: Option<&mut Offsets>,
+    ) -> Result<Outcome, Reject> {
+        let mut editor = Editor::aligned(text, out, offsets);
         let mut done = 0;
         for at in memchr::memchr_iter(b'&', text.as_bytes()) {
             let input = &text.as_bytes()[at..];
@@ -97,6 +104,10 @@ impl Stage for EntityDecode {
         }
         Ok(editor.finish())
     }
+}
+
+impl Stage for EntityDecode {
+    apply_by_edit!();
 
     fn hint(&self, _: char) -> Hint {
         Hint::Alone

@@ -3,7 +3,7 @@
 use crate::entity_decode::{named_reference, numeric_reference};
 use crate::{non_ascii, output_encoding};
 use hanpipe_charset::Encoding;
-use hanpipe_stage::{Build, Context, Editor, Event, Hint, Outcome, Reject, Setup, Stage};
+use hanpipe_stage::{Build, Context, Editor, Event, Hint, Offsets, Outcome, Reject, Setup, Stage};
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 use std::sync::LazyLock;
@@ -113,18 +113,16 @@ impl Escaper {
             _ => non_ascii(&text[range.clone()]).for_each(&mut escape),
         }
     }
-}
 
-fn write_number<const RADIX: u32>(prefix: &str, ch: char, out: &mut String) {
-    let code = u32::from(ch);
-    out.push_str(prefix);
-    let digits = (0..=code.max(1).ilog(RADIX)).rev().map(|place| code / RADIX.pow(place) % RADIX);
-    out.extend(digits.map(|digit| char::from(b"0123456789ABCDEF"[digit as usize])).chain([';']));
-}
-
-impl Stage for Escaper {
-    fn apply(&self, text: &str, out: &mut String, cx: &mut Context) -> Result<Outcome, Reject> {
-        let mut editor = Editor::new(text, out);
+    #[inline]
+    fn edit(
+        &self,
+        text: &str,
+        out: &mut String,
+        cx: &mut Context,
+        offsets: Option<&mut Offsets>,
+    ) -> Result<Outcome, Reject> {
+        let mut editor = Editor::aligned(text, out, offsets);
         let mut done = 0;
         if self.existing == Existing::Escape {
             for at in memchr::memchr_iter(b'&', text.as_bytes()).filter(|&at| self.is_reference(&text.as_bytes()[at..]))
@@ -137,6 +135,17 @@ impl Stage for Escaper {
         self.escape_lacking(text, done..text.len(), &mut editor, cx);
         Ok(editor.finish())
     }
+}
+
+fn write_number<const RADIX: u32>(prefix: &str, ch: char, out: &mut String) {
+    let code = u32::from(ch);
+    out.push_str(prefix);
+    let digits = (0..=code.max(1).ilog(RADIX)).rev().map(|place| code / RADIX.pow(place) % RADIX);
+    out.extend(digits.map(|digit| char::from(b"0123456789ABCDEF"[digit as usize])).chain([';']));
+}
+
+impl Stage for Escaper {
+    apply_by_edit!();
 
     fn hint(&self, ch: char) -> Hint {
         Hint::trigger_if(ch == ';' && self.style == Style::Named && self.existing == Existing::Escape)

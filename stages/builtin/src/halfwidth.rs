@@ -1,7 +1,7 @@
 //! The `halfwidth` stage.
 
 use crate::non_ascii;
-use hanpipe_stage::{Context, Editor, Hint, Outcome, Reject, Stage};
+use hanpipe_stage::{Context, Editor, Hint, Offsets, Outcome, Reject, Stage};
 use unicode_normalization::char::{compose, decompose_compatible};
 
 manual! {
@@ -92,31 +92,51 @@ impl Halfwidth {
     fn is_voicing_mark(&self, ch: char) -> bool {
         matches!(ch, 'ﾞ' | 'ﾟ') && self.folds(Fold::Kana, ch)
     }
-}
 
-impl Stage for Halfwidth {
-    fn apply(&self, text: &str, out: &mut String, _: &mut Context) -> Result<Outcome, Reject> {
-        let mut editor = Editor::new(text, out);
+    fn voiced(&self, kana: char, mark: char) -> Option<char> {
+        if self.is_voicing_mark(mark) { compose(kana, widen(mark)) } else { None }
+    }
+
+    #[inline]
+    fn edit(
+        &self,
+        text: &str,
+        out: &mut String,
+        _: &mut Context,
+        offsets: Option<&mut Offsets>,
+    ) -> Result<Outcome, Reject> {
+        let mut editor = Editor::aligned(text, out, offsets);
+        let mut done = 0;
         for (at, ch) in non_ascii(text) {
             let range = at..at + ch.len_utf8();
             if let Some(ascii) = self.narrowed(ch) {
                 editor.replace(range).push_str(ascii);
-            } else if self.is_voicing_mark(ch) {
-                let out = editor.replace(range);
-                let voiced = out.chars().next_back().and_then(|kana| compose(kana, widen(ch)));
-                if voiced.is_some() {
-                    out.pop();
+            } else if self.is_voicing_mark(ch) && at >= done {
+                // A half-width kana has taken its mark along, so only a full-width one can be before this.
+                match text[..at].chars().next_back().and_then(|kana| Some((kana, self.voiced(kana, ch)?))) {
+                    Some((kana, voiced)) => editor.replace(at - kana.len_utf8()..range.end).push(voiced),
+                    None => editor.replace(range).push(if ch == 'ﾞ' { '゛' } else { '゜' }),
                 }
-                out.push(voiced.unwrap_or(if ch == 'ﾞ' { '゛' } else { '゜' }));
             } else if matches!(ch, '｡'..='ﾝ') && self.folds(Fold::Kana, ch) {
-                match self.narrowed(widen(ch)) {
-                    Some(ascii) => editor.replace(range).push_str(ascii),
-                    None => editor.replace(range).push(widen(ch)),
+                let wide = widen(ch);
+                if let Some(mark) = text[range.end..].chars().next()
+                    && let Some(voiced) = self.voiced(wide, mark)
+                {
+                    done = range.end + mark.len_utf8();
+                    editor.replace(at..done).push(voiced);
+                } else if let Some(ascii) = self.narrowed(wide) {
+                    editor.replace(range).push_str(ascii);
+                } else {
+                    editor.replace(range).push(wide);
                 }
             }
         }
         Ok(editor.finish())
     }
+}
+
+impl Stage for Halfwidth {
+    apply_by_edit!();
 
     fn hint(&self, ch: char) -> Hint {
         Hint::trigger_if(self.is_voicing_mark(ch))

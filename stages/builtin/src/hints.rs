@@ -1,6 +1,6 @@
 //! Holding a stage from outside to its hints.
 
-use hanpipe_stage::{Context, Editor, FieldInfo, Hint, Outcome, Reject, Stage, catch_panic};
+use hanpipe_stage::{Context, Editor, FieldInfo, Hint, Offsets, Outcome, Reject, Stage, catch_panic};
 use rustc_hash::FxHashSet;
 use std::sync::OnceLock;
 
@@ -55,14 +55,22 @@ impl HeldToHints {
             is_trigger || previous.replace(ch).is_some_and(|first| self.pairs.contains(&[first, ch]))
         })
     }
-}
 
-impl Stage for HeldToHints {
-    fn apply(&self, text: &str, out: &mut String, cx: &mut Context) -> Result<Outcome, Reject> {
+    #[inline]
+    fn edit(
+        &self,
+        text: &str,
+        out: &mut String,
+        cx: &mut Context,
+        offsets: Option<&mut Offsets>,
+    ) -> Result<Outcome, Reject> {
         if text.is_empty() || self.needs_field() || self.is_triggered(text) {
-            return self.stage.apply(text, out, cx);
+            return match offsets {
+                Some(offsets) => self.stage.apply_aligned(text, out, cx, offsets),
+                None => self.stage.apply(text, out, cx),
+            };
         }
-        let mut editor = Editor::new(text, out);
+        let mut editor = Editor::aligned(text, out, offsets);
         let mut result = String::new();
         for (at, ch) in text.char_indices().filter(|&(_, ch)| self.ascii_rule(ch) != Some(AsciiRule::Keeps)) {
             let range = at..at + ch.len_utf8();
@@ -73,6 +81,10 @@ impl Stage for HeldToHints {
         }
         Ok(editor.finish())
     }
+}
+
+impl Stage for HeldToHints {
+    apply_by_edit!();
 
     fn needs_field(&self) -> bool {
         self.stage.needs_field()

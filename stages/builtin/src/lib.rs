@@ -4,6 +4,8 @@
 //! the stage's entry in the manual.
 
 #[macro_use]
+mod aligned;
+#[macro_use]
 mod registry;
 
 pub mod allow;
@@ -92,8 +94,7 @@ fn non_ascii(text: &str) -> impl Iterator<Item = (usize, char)> {
 }
 
 /// Removes each character for which `is_unwanted` holds, given its position.
-fn remove_chars(text: &str, out: &mut String, mut is_unwanted: impl FnMut(usize, char) -> bool) -> Outcome {
-    let mut editor = Editor::new(text, out);
+fn remove_chars(text: &str, mut editor: Editor, mut is_unwanted: impl FnMut(usize, char) -> bool) -> Outcome {
     for (at, ch) in text.char_indices().filter(|&(at, ch)| is_unwanted(at, ch)) {
         editor.replace(at..at + ch.len_utf8());
     }

@@ -1,7 +1,7 @@
 //! The `map` stage.
 
-use crate::phrases::{Codes, Lexicon, Values, trigger_pair, user_table};
-use hanpipe_stage::{Build, Context, Hint, Outcome, Reject, Setup, Stage};
+use crate::phrases::{Codes, Lexicon, Phrases, Values, trigger_pair, user_table};
+use hanpipe_stage::{Build, Context, Hint, Offsets, Outcome, Reject, Setup, Stage};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
@@ -33,11 +33,22 @@ impl Build for Map {
 
 struct Mapper(Lexicon);
 
-impl Stage for Mapper {
-    fn apply(&self, text: &str, out: &mut String, _: &mut Context) -> Result<Outcome, Reject> {
-        Codes::edit(text, 0, out, |codes| codes.replace(&self.0, true, &()));
+impl Mapper {
+    #[inline]
+    fn edit(
+        &self,
+        text: &str,
+        out: &mut String,
+        _: &mut Context,
+        offsets: Option<&mut Offsets>,
+    ) -> Result<Outcome, Reject> {
+        Codes::edit(text, 0, out, |codes| codes.replace_aligned(&self.0, true, &(), Phrases::Whole, offsets));
         Ok(Outcome::Changed)
     }
+}
+
+impl Stage for Mapper {
+    apply_by_edit!();
 
     fn hint(&self, _: char) -> Hint {
         Hint::Alone

@@ -1,6 +1,6 @@
 //! The `replace` stage.
 
-use hanpipe_stage::{Build, Context, Editor, Hint, Outcome, Reject, Setup, Stage};
+use hanpipe_stage::{Build, Context, Editor, Hint, Offsets, Outcome, Reject, Setup, Stage};
 use regex::Regex;
 use regex_syntax::hir::literal::Extractor;
 
@@ -57,9 +57,16 @@ struct Replacer {
     prefixes: Option<Vec<Vec<u8>>>,
 }
 
-impl Stage for Replacer {
-    fn apply(&self, text: &str, out: &mut String, _: &mut Context) -> Result<Outcome, Reject> {
-        let mut editor = Editor::new(text, out);
+impl Replacer {
+    #[inline]
+    fn edit(
+        &self,
+        text: &str,
+        out: &mut String,
+        _: &mut Context,
+        offsets: Option<&mut Offsets>,
+    ) -> Result<Outcome, Reject> {
+        let mut editor = Editor::aligned(text, out, offsets);
         if !self.with.contains('$') {
             self.regex.find_iter(text).for_each(|found| editor.replace(found.range()).push_str(&self.with));
         } else if self.regex.is_match(text) {
@@ -69,6 +76,10 @@ impl Stage for Replacer {
         }
         Ok(editor.finish())
     }
+}
+
+impl Stage for Replacer {
+    apply_by_edit!();
 
     fn hint(&self, ch: char) -> Hint {
         let bytes = ch.to_string().into_bytes();

@@ -1,7 +1,7 @@
 //! The `strip` stage.
 
 use crate::remove_chars;
-use hanpipe_stage::{Context, Hint, Outcome, Reject, Stage};
+use hanpipe_stage::{Context, Editor, Hint, Offsets, Outcome, Reject, Stage};
 use nom::branch::alt;
 use nom::bytes::complete::{tag, take_while};
 use nom::character::complete::{char, satisfy};
@@ -101,10 +101,17 @@ fn needs_joiner(before: &str, joiner: char, after: &str) -> bool {
         || (joiner == '\u{200d}' && before.ends_with(is_emoji) && after.starts_with(is_emoji))
 }
 
-impl Stage for Strip {
-    fn apply(&self, text: &str, out: &mut String, _: &mut Context) -> Result<Outcome, Reject> {
+impl Strip {
+    #[inline]
+    fn edit(
+        &self,
+        text: &str,
+        out: &mut String,
+        _: &mut Context,
+        offsets: Option<&mut Offsets>,
+    ) -> Result<Outcome, Reject> {
         let mut sequence_end = 0;
-        Ok(remove_chars(text, out, |at, ch| {
+        Ok(remove_chars(text, Editor::aligned(text, out, offsets), |at, ch| {
             if at < sequence_end {
                 return true;
             }
@@ -120,6 +127,10 @@ impl Stage for Strip {
                 && !(is_joiner(ch) && needs_joiner(&text[..at], ch, &text[at + ch.len_utf8()..]))
         }))
     }
+}
+
+impl Stage for Strip {
+    apply_by_edit!();
 
     fn hint(&self, ch: char) -> Hint {
         let removes = |group| self.remove.contains(&group);

@@ -3,7 +3,7 @@
 use crate::entity_decode::{LONGEST_REFERENCE, named_reference, numeric_reference};
 use crate::output_encoding;
 use hanpipe_charset::{Encoding, Family};
-use hanpipe_stage::{Build, Context, Event, Outcome, Reject, Setup, Stage};
+use hanpipe_stage::{Build, Context, Event, Layer, Offsets, Outcome, Reject, Setup, Stage};
 use unicode_segmentation::GraphemeCursor;
 
 manual! {
@@ -77,10 +77,15 @@ impl Truncator {
             (at, width)
         })
     }
-}
 
-impl Stage for Truncator {
-    fn apply(&self, text: &str, out: &mut String, cx: &mut Context) -> Result<Outcome, Reject> {
+    #[inline]
+    fn edit(
+        &self,
+        text: &str,
+        out: &mut String,
+        cx: &mut Context,
+        offsets: Option<&mut Offsets>,
+    ) -> Result<Outcome, Reject> {
         let mut cut = self.fitting_len(text, cx);
         if cut < text.len() {
             cx.count(Event::Truncated, 1);
@@ -94,8 +99,19 @@ impl Stage for Truncator {
             let used: usize = self.widths(out, cx).map(|(_, width)| width).sum();
             out.extend(std::iter::repeat_n(' ', self.limit.saturating_sub(used) / self.ascii_width()));
         }
+        if let Some(offsets) = offsets {
+            let kept = text[..cut].chars().count();
+            let mut layer = Layer::default();
+            layer.push(kept, 0, out.len() - cut);
+            layer.push(kept, text[cut..].chars().count(), 0);
+            offsets.push(layer);
+        }
         Ok(Outcome::Changed)
     }
+}
+
+impl Stage for Truncator {
+    apply_by_edit!();
 }
 
 /// The last boundary of an extended grapheme cluster at or before `at`.

@@ -2,7 +2,7 @@
 
 use crate::escapes::{Ascii, Decoder, Grammar, digits};
 use hanpipe_charset::Encoding;
-use hanpipe_stage::{Build, Context, Editor, Hint, Outcome, Reject, Setup, Stage};
+use hanpipe_stage::{Build, Context, Editor, Hint, Offsets, Outcome, Reject, Setup, Stage};
 use nom::branch::alt;
 use nom::bytes::complete::{tag, tag_no_case};
 use nom::character::complete::char;
@@ -73,12 +73,23 @@ impl Grammar for Backslash {
 
 struct Unescaper(Decoder<Backslash>);
 
-impl Stage for Unescaper {
-    fn apply(&self, text: &str, out: &mut String, _: &mut Context) -> Result<Outcome, Reject> {
-        let mut editor = Editor::new(text, out);
+impl Unescaper {
+    #[inline]
+    fn edit(
+        &self,
+        text: &str,
+        out: &mut String,
+        _: &mut Context,
+        offsets: Option<&mut Offsets>,
+    ) -> Result<Outcome, Reject> {
+        let mut editor = Editor::aligned(text, out, offsets);
         self.0.decode(text, 0..text.len(), &mut editor);
         Ok(editor.finish())
     }
+}
+
+impl Stage for Unescaper {
+    apply_by_edit!();
 
     fn hint(&self, ch: char) -> Hint {
         Hint::trigger_if(ch == '\\')

@@ -1,7 +1,7 @@
 //! The `unicode` stage.
 
 use crate::non_ascii;
-use hanpipe_stage::{Build, Context, Editor, Hint, Outcome, Reject, Setup, Stage};
+use hanpipe_stage::{Build, Context, Editor, Hint, Offsets, Outcome, Reject, Setup, Stage};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use unicode_normalization::char::{canonical_combining_class, compose, decompose_canonical, decompose_compatible};
 use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
@@ -132,11 +132,16 @@ impl Normalizer {
         }
         Some(whole)
     }
-}
 
-impl Stage for Normalizer {
-    fn apply(&self, text: &str, out: &mut String, _: &mut Context) -> Result<Outcome, Reject> {
-        let mut editor = Editor::new(text, out);
+    #[inline]
+    fn edit(
+        &self,
+        text: &str,
+        out: &mut String,
+        _: &mut Context,
+        offsets: Option<&mut Offsets>,
+    ) -> Result<Outcome, Reject> {
+        let mut editor = Editor::aligned(text, out, offsets);
         let joined_len =
             |rest: &str| rest.find(|ch: char| ch.is_ascii() || !self.facts(ch).has(JOINS)).unwrap_or(rest.len());
         let mut done = 0;
@@ -157,6 +162,10 @@ impl Stage for Normalizer {
         }
         Ok(editor.finish())
     }
+}
+
+impl Stage for Normalizer {
+    apply_by_edit!();
 
     fn hint(&self, ch: char) -> Hint {
         Hint::trigger_if(self.facts(ch).has(JOINS))

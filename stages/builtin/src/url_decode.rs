@@ -2,7 +2,7 @@
 
 use crate::escapes::{Ascii, Decoder, Grammar, digits};
 use hanpipe_charset::Encoding;
-use hanpipe_stage::{Build, Context, Editor, Hint, Outcome, Reject, Setup, Stage};
+use hanpipe_stage::{Build, Context, Editor, Hint, Offsets, Outcome, Reject, Setup, Stage};
 use nom::bytes::complete::tag;
 use nom::character::complete::char;
 use nom::multi::fold_many_m_n;
@@ -104,9 +104,16 @@ fn pluses_in_queries(text: &str) -> impl Iterator<Item = usize> {
     })
 }
 
-impl Stage for UrlDecoder {
-    fn apply(&self, text: &str, out: &mut String, _: &mut Context) -> Result<Outcome, Reject> {
-        let mut editor = Editor::new(text, out);
+impl UrlDecoder {
+    #[inline]
+    fn edit(
+        &self,
+        text: &str,
+        out: &mut String,
+        _: &mut Context,
+        offsets: Option<&mut Offsets>,
+    ) -> Result<Outcome, Reject> {
+        let mut editor = Editor::aligned(text, out, offsets);
         let mut done = 0;
         if self.plus {
             for at in pluses_in_queries(text) {
@@ -118,6 +125,10 @@ impl Stage for UrlDecoder {
         self.decoder.decode(text, done..text.len(), &mut editor);
         Ok(editor.finish())
     }
+}
+
+impl Stage for UrlDecoder {
+    apply_by_edit!();
 
     fn hint(&self, ch: char) -> Hint {
         Hint::trigger_if(ch == '%' || (ch == '+' && self.plus))

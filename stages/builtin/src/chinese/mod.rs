@@ -10,10 +10,10 @@ pub(crate) mod tables;
 mod triggers;
 
 use crate::output_encoding;
-use crate::phrases::{Codes, Constraint, Lexicon, NOT_A_CHAR, Values, user_table};
+use crate::phrases::{Codes, Constraint, Lexicon, NOT_A_CHAR, Phrases, Values, user_table};
 use counts::CharCounts;
 use hanpipe_charset::Encoding;
-use hanpipe_stage::{Context, Hint, Outcome, Reject, Setup, Stage};
+use hanpipe_stage::{Context, Hint, Offsets, Outcome, Reject, Setup, Stage};
 use scripts::Keeper;
 pub(crate) use scripts::Script;
 use std::collections::BTreeMap;
@@ -112,10 +112,11 @@ impl Converter {
         }
     }
 
-    fn convert(&self, text: &mut Codes, counts: &CharCounts) {
+    #[inline]
+    fn convert(&self, text: &mut Codes, counts: &CharCounts, mut offsets: Option<&mut Offsets>) {
         let holding = |next_step| StayInOutput { output: self.output, later_steps: &self.steps[next_step..] };
         if let Some(user) = &self.user {
-            text.replace(user, true, &());
+            text.replace_aligned(user, true, &(), Phrases::Whole, offsets.as_deref_mut());
         }
         if counts.has_description {
             descriptions::for_each(&mut text.codes, |description| {
@@ -129,12 +130,40 @@ impl Converter {
             keeper.for_each(&mut text.codes, |part| self.keep(part));
         }
         for (index, step) in self.steps.iter().enumerate() {
+            let phrases =
+                if offsets.is_some() && tables::has_terms(step) { Phrases::Terms } else { Phrases::Spellings };
             if self.output.is_unicode() {
-                text.replace(step, self.phrases, &());
+                text.replace_aligned(step, self.phrases, &(), phrases, offsets.as_deref_mut());
             } else {
-                text.replace(step, self.phrases, &holding(index + 1));
+                text.replace_aligned(step, self.phrases, &holding(index + 1), phrases, offsets.as_deref_mut());
             }
         }
+    }
+
+    #[inline]
+    fn edit(
+        &self,
+        text: &str,
+        out: &mut String,
+        _: &mut Context,
+        offsets: Option<&mut Offsets>,
+    ) -> Result<Outcome, Reject> {
+        let start = if self.user.is_some() { 0 } else { hanpipe_charset::ascii_len(text.as_bytes()) };
+        if start == text.len() {
+            return Ok(Outcome::Unchanged);
+        }
+        let counts = CharCounts::of(&text[start..]);
+        if self.japanese == Japanese::Keep && counts.is_japanese() {
+            return Ok(Outcome::Unchanged);
+        }
+        let (before, text) = text.split_at(start.saturating_sub(MAX_ASCII_IN_KEY));
+        out.push_str(before);
+        let mut of_rest = offsets.is_some().then(Offsets::default);
+        Codes::edit(text, SETTLED, out, |codes| self.convert(codes, &counts, of_rest.as_mut()));
+        if let Some((offsets, of_rest)) = offsets.zip(of_rest) {
+            offsets.append(of_rest, before.len());
+        }
+        Ok(Outcome::Changed)
     }
 }
 
@@ -181,20 +210,7 @@ fn after_steps(steps: &[&Lexicon], code: u32) -> u32 {
 }
 
 impl Stage for Converter {
-    fn apply(&self, text: &str, out: &mut String, _: &mut Context) -> Result<Outcome, Reject> {
-        let start = if self.user.is_some() { 0 } else { hanpipe_charset::ascii_len(text.as_bytes()) };
-        if start == text.len() {
-            return Ok(Outcome::Unchanged);
-        }
-        let counts = CharCounts::of(&text[start..]);
-        if self.japanese == Japanese::Keep && counts.is_japanese() {
-            return Ok(Outcome::Unchanged);
-        }
-        let (before, text) = text.split_at(start.saturating_sub(MAX_ASCII_IN_KEY));
-        out.push_str(before);
-        Codes::edit(text, SETTLED, out, |codes| self.convert(codes, &counts));
-        Ok(Outcome::Changed)
-    }
+    apply_by_edit!();
 
     fn hint(&self, ch: char) -> Hint {
         Hint::trigger_if(

@@ -23,3 +23,10 @@ macro_rules! embedded_lexicon {
 }
 
 include!(concat!(env!("OUT_DIR"), "/tables.rs"));
+
+/// Whether `step` exchanges words for others, and not only their spelling.
+pub fn has_terms(step: &Lexicon) -> bool {
+    [&FROM_TW_TERMS, &FROM_HK_TERMS, &TO_TW_TERMS, &TO_HK_TERMS]
+        .iter()
+        .any(|terms| std::ptr::eq::<Lexicon>(&***terms, step))
+}

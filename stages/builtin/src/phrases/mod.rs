@@ -1,8 +1,10 @@
 //! The phrase matcher of `map`, `simplify` and `traditionalize`, and the user's dictionaries for it.
 
+mod alignment;
 mod lexicon;
 mod matching;
 
+pub use alignment::Phrases;
 pub use lexicon::{Lexicon, NOT_A_CHAR, Value};
 pub use matching::{Codes, Constraint};
 

@@ -7,7 +7,7 @@ pub use destroyed::Destruction;
 use crate::decode::Invalid;
 use hanpipe_charset::Encoding;
 use hanpipe_charset::mojibake::{self, Evidence, Mistake, Piece, Repairer};
-use hanpipe_stage::{Build, Context, Editor, Event, Hint, Outcome, Reject, Setup, Stage, Surroundings};
+use hanpipe_stage::{Build, Context, Editor, Event, Hint, Offsets, Outcome, Reject, Setup, Stage, Surroundings};
 use std::borrow::Cow;
 
 manual! {
@@ -74,9 +74,15 @@ struct RepairStage {
 }
 
 /// `text` after `repairs`. The replacement characters that come to light are counted.
-fn mend(text: &str, repairs: &[mojibake::Repair], invalid: Invalid, cx: &mut Context) -> Result<String, Reject> {
+fn mend(
+    text: &str,
+    repairs: &[mojibake::Repair],
+    invalid: Invalid,
+    cx: &mut Context,
+    offsets: Option<&mut Offsets>,
+) -> Result<String, Reject> {
     let mut out = String::with_capacity(text.len());
-    let mut editor = Editor::new(text, &mut out);
+    let mut editor = Editor::aligned(text, &mut out, offsets);
     for repair in repairs {
         cx.note_repair(repair.mistake.number());
         for (range, piece) in &repair.pieces {
@@ -115,6 +121,7 @@ impl RepairStage {
         original: &str,
         out: &mut String,
         cx: &mut Context,
+        mut offsets: Option<&mut Offsets>,
     ) -> Result<Outcome, Reject> {
         if !mojibake::is_suspect(original, evidence) {
             return Ok(Outcome::Unchanged);
@@ -126,7 +133,7 @@ impl RepairStage {
             if repairs.is_empty() {
                 break;
             }
-            text = mend(&text, &repairs, self.invalid, cx)?.into();
+            text = mend(&text, &repairs, self.invalid, cx, offsets.as_deref_mut())?.into();
         }
         if let Some(read) = with_c1_as_windows_1252(&text) {
             cx.note_repair(C1_CONTROLS.number());
@@ -139,7 +146,7 @@ impl RepairStage {
         match self.destroyed {
             Destroyed::Reject if is_destroyed() => return Err(Reject::Record("part of the text is destroyed".into())),
             Destroyed::Mark if !destructions.is_empty() => {
-                let mut editor = Editor::new(&text, out);
+                let mut editor = Editor::aligned(&text, out, offsets);
                 for destruction in &destructions {
                     editor.replace(destruction.range.clone()).push_str(&destruction.marked);
                 }
@@ -155,7 +162,17 @@ impl RepairStage {
 
 impl Stage for RepairStage {
     fn apply(&self, text: &str, out: &mut String, cx: &mut Context) -> Result<Outcome, Reject> {
-        self.run(&|| None, text, out, cx)
+        self.run(&|| None, text, out, cx, None)
+    }
+
+    fn apply_aligned(
+        &self,
+        text: &str,
+        out: &mut String,
+        cx: &mut Context,
+        offsets: &mut Offsets,
+    ) -> Result<Outcome, Reject> {
+        self.run(&|| None, text, out, cx, Some(offsets))
     }
 
     fn apply_in(
@@ -165,7 +182,7 @@ impl Stage for RepairStage {
         out: &mut String,
         cx: &mut Context,
     ) -> Result<Outcome, Reject> {
-        self.run(&|| around.learn(|block| self.repairer.evidence(block)), text, out, cx)
+        self.run(&|| around.learn(|block| self.repairer.evidence(block)), text, out, cx, None)
     }
 
     fn hint(&self, ch: char) -> Hint {
@@ -193,7 +210,7 @@ pub fn diagnose(text: &str, records: &str) -> (Vec<Finding>, Vec<Destruction>) {
     let repairer = Repairer::default();
     let evidence = repairer.evidence(records);
     let mended = |text: &str, repairs: &[mojibake::Repair]| {
-        mend(text, repairs, Invalid::Replace, &mut Context::default()).unwrap_or_default()
+        mend(text, repairs, Invalid::Replace, &mut Context::default(), None).unwrap_or_default()
     };
     let mut text = text.to_owned();
     let mut findings = Vec::new();
