@@ -3,17 +3,24 @@
 use crate::plan::Plan;
 use hanpipe_stage::{Context, Outcome, Reject, Surroundings};
 use std::any::Any;
-use std::cell::OnceCell;
+use std::sync::{Arc, OnceLock};
 
 /// A block's text for the stages that ask for it, and what each has learnt from it.
 pub struct BlockText<'a> {
     decode: &'a dyn Fn() -> String,
-    learnt: Vec<OnceCell<Box<dyn Any>>>,
+    learnt: Arc<Learnt>,
+}
+
+/// By stage.
+pub(super) type Learnt = [OnceLock<Box<dyn Any + Send + Sync>>];
+
+pub(super) fn nothing_learnt(plan: &Plan) -> Arc<Learnt> {
+    plan.stages.iter().map(|_| OnceLock::new()).collect()
 }
 
 impl<'a> BlockText<'a> {
     pub fn new(plan: &Plan, decode: &'a dyn Fn() -> String) -> Self {
-        Self { decode, learnt: plan.stages.iter().map(|_| OnceCell::new()).collect() }
+        Self { decode, learnt: nothing_learnt(plan) }
     }
 }
 

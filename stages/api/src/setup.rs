@@ -35,6 +35,9 @@ pub struct Setup {
     pub accepts_pieces: bool,
     /// A stage sets this if it is to be given empty lines, cells and strings too.
     pub sees_empty_text: bool,
+    /// Whether some stage takes the records around as evidence, so that a processor must keep its last values.
+    #[doc(hidden)]
+    pub needs_surroundings: bool,
 }
 
 impl Setup {
@@ -47,6 +50,7 @@ impl Setup {
             needs_rejects: false,
             accepts_pieces: false,
             sees_empty_text: false,
+            needs_surroundings: false,
         }
     }
 

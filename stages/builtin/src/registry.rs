@@ -42,6 +42,7 @@ impl<B: Build + 'static> From<B> for Step {
             let stage = options.build(setup)?;
             let Some(reach) = built_in_reach(TypeId::of::<B>()) else { return Ok(Box::new(HeldToHints::new(stage))) };
             setup.accepts_pieces = reach == Reach::Neighbours;
+            setup.needs_surroundings |= TypeId::of::<B>() == TypeId::of::<crate::repair::Repair>();
             Ok(stage)
         }))
     }
