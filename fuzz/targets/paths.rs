@@ -11,6 +11,8 @@ const INPUTS: &[&str] = &[
     "format = 'csv', delimiter = ','",
     "format = 'csv', delimiter = '|'",
     "format = 'csv', fields = [2]",
+    "format = 'csv', delimiter = ',', fields = [1, 3]",
+    "format = 'json'",
     "format = 'tsv'",
     "format = 'jsonl'",
 ];

@@ -49,3 +49,23 @@ fn each_kind_is_counted() {
     ]);
     assert_eq!(report["inputs"][0]["repairs"], expected);
 }
+
+#[test]
+fn a_column_of_one_mistake_keeps_its_clean_records_and_guesses_no_lost_character() {
+    let misread = |label: &str, read_as: &'static encoding_rs::Encoding, text: &str| {
+        read_as.decode(&crate::sandbox::encoded(label, text)).0.into_owned()
+    };
+    let russian = "Не удалось подключиться к базе данных\n".repeat(40);
+    let clean = "Déjà vu à Orléans\nПривет, мир\n";
+    let sandbox = Sandbox::new();
+    sandbox.write("ru", misread("windows-1251", encoding_rs::WINDOWS_1252, &russian) + clean);
+    assert_eq!(sandbox.run("hanpipe run repair ru").text(), russian + clean);
+
+    // This € is A2 E3. As 80, it would make 靀 of 面.
+    let garbled = "鐧诲綍鎴愬姛涔嬪悗鐨勯\u{3009}闈€\u{fffd}\u{fffd}\n";
+    sandbox.write("zh", CLEAR.repeat(20) + garbled).write("alone", garbled);
+    for name in ["zh", "alone"] {
+        let output = sandbox.run(&format!("hanpipe run repair {name}")).text();
+        assert!(output.ends_with("登录成功之后的页面\\xe3\u{fffd}\n"), "{output}");
+    }
+}

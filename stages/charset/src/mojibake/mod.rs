@@ -252,12 +252,16 @@ fn usual_repair(Scratch { passage, restored, result }: &mut Scratch, evidence: &
     if passage.is_cut {
         return None;
     }
-    let mut repairs = evidence.usual_mistakes().iter().filter_map(|mistake| {
-        let misreading = Misreading::of(mistake.read).filter(|misreading| misreading.reach(passage) == Reach::Whole)?;
-        restored.clear();
-        restored.add(&misreading, 0, passage);
-        restored.all().iter().find_map(|bytes| obvious::usual(passage, bytes, mistake.written, result))
-    });
-    let first = repairs.next()?;
-    repairs.all(|other| other.pieces == first.pieces).then_some(first)
+    let mut repairs = Vec::new();
+    for mistake in evidence.usual_mistakes() {
+        if let Some(misreading) = Misreading::of(mistake.read).filter(|known| known.reach(passage) == Reach::Whole) {
+            restored.clear();
+            restored.add(&misreading, 0, passage);
+            repairs.extend(
+                restored.all().iter().filter_map(|bytes| obvious::usual(passage, bytes, mistake.written, result)),
+            );
+        }
+    }
+    let last = repairs.pop()?;
+    repairs.iter().all(|other| other.pieces == last.pieces).then_some(last)
 }

@@ -77,7 +77,8 @@ fn whole_repair(passage: &Passage, bytes: &Bytes, written: Encoding) -> Option<R
         let piece = decoded.piece?;
         let code = &bytes.bytes[at..at + decoded.len];
         let is_certain = match piece {
-            Piece::Char(char::REPLACEMENT_CHARACTER) => written == Encoding::UTF_8,
+            // A character may have lost two bytes. A mark after a whole one hints at a wrong dialect.
+            Piece::Char(_) if code == [LOST] => matches!(pieces.last(), Some((_, Piece::Broken(_)))),
             Piece::Char(_) => decoded.penalty == 0,
             Piece::Broken(_) => written == Encoding::UTF_8 && (code.contains(&LOST) || code.contains(&b'?')),
         };
