@@ -15,7 +15,8 @@ const CALLS: u32 = 100_000;
 
 /// Short work gets more tries.
 fn best(mut work: impl FnMut()) -> f64 {
-    let (started, mut best) = (Instant::now(), f64::INFINITY);
+    let started = Instant::now();
+    let mut best = f64::INFINITY;
     while started.elapsed().as_secs_f64() < 0.2 {
         let start = Instant::now();
         work();
@@ -27,7 +28,8 @@ fn best(mut work: impl FnMut()) -> f64 {
 /// Peers get blocks of lines, like hanpipe's workers, so that their buffers stay in the cache too.
 fn peer(name: &str, block: &[u8]) {
     let (job, argument) = name.split_once(' ').unwrap_or((name, ""));
-    let (text, codec) = (|| str::from_utf8(block).unwrap(), || Encoding::for_label(argument.as_bytes()).unwrap());
+    let text = || str::from_utf8(block).unwrap();
+    let codec = || Encoding::for_label(argument.as_bytes()).unwrap();
     match job {
         "decode" => _ = black_box(codec().decode_without_bom_handling(block)),
         "encode" => _ = black_box(codec().encode(text())),
@@ -75,7 +77,8 @@ fn main() {
             best(|| (0..CALLS).for_each(|_| _ = black_box(pipeline.process(black_box(&input))))) / f64::from(CALLS)
         }
         "stream" => {
-            let (pipeline, bytes) = (pipeline(), std::fs::read(&input).unwrap());
+            let pipeline = pipeline();
+            let bytes = std::fs::read(&input).unwrap();
             best(|| _ = pipeline.stream_on(Some(NonZeroUsize::MIN), &bytes[..], std::io::sink()).unwrap())
         }
         _ => {

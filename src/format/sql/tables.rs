@@ -46,9 +46,11 @@ impl Tables {
 
     pub fn begin_values(&mut self) {
         // A dump has its definitions in UTF-8 whatever its rows are in, so only ASCII names can be compared.
-        let last =
-            || self.defined.get(&self.last_defined).filter(|_| !self.name.is_ascii() && !self.last_defined.is_ascii());
-        let defined = self.defined.get(&self.name).or_else(last).map_or(&[][..], Vec::as_slice);
+        let mut defined = self.defined.get(&self.name);
+        if defined.is_none() && !self.name.is_ascii() && !self.last_defined.is_ascii() {
+            defined = self.defined.get(&self.last_defined);
+        }
+        let defined = defined.map_or(&[][..], Vec::as_slice);
         let is_binary = |(position, listed): (usize, &Column)| {
             let in_place = || defined.get(position).filter(|column| !column.name.is_ascii() && !listed.name.is_ascii());
             Some(defined.iter().find(|column| column.name == listed.name).or_else(in_place)?.is_binary)

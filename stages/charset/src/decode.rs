@@ -222,7 +222,10 @@ fn decode_utf8(bytes: &[u8]) -> Option<Code> {
         }
         _ => return None,
     };
-    Some(Code::new(char::from_u32(code).filter(|_| code >= least)?, len))
+    if code < least {
+        return None;
+    }
+    Some(Code::new(char::from_u32(code)?, len))
 }
 
 /// Codes that are not two bytes for one BMP character.

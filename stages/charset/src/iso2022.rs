@@ -34,7 +34,8 @@ pub(crate) fn decode(mut bytes: &[u8], out: &mut String, invalid: &mut OnInvalid
     let mut set = Set::Ascii;
     while let Some(&first) = bytes.first() {
         if let Some((next, len)) = escape(bytes) {
-            (set, bytes) = (next, &bytes[len..]);
+            set = next;
+            bytes = &bytes[len..];
             continue;
         }
         let (decoded, invalid_len) = match (set, bytes) {

@@ -59,7 +59,9 @@ pub(crate) fn realign(encoding: Encoding, line: &[u8], run: Range<usize>, visit:
         let paths = search(encoding, &line[start..end], scorer);
         let mut steps = Vec::new();
         let mut at = end - start;
-        while let Some(path) = paths[at].filter(|_| at > 0) {
+        while at > 0
+            && let Some(path) = paths[at]
+        {
             steps.push((path.last_step, start + path.from as usize..start + at));
             at = path.from as usize;
         }

@@ -41,7 +41,8 @@ fn destruction_from(text: &str, start: usize) -> Destruction {
     /// Valid UTF-8 comes by chance, so few characters survive in a row.
     const MOST_SURVIVORS: usize = 4;
     let mut destruction = Destruction { range: start..start, lost: 0, survivors: Vec::new(), marked: String::new() };
-    let (mut bytes, mut whole) = (Vec::new(), Vec::new());
+    let mut bytes = Vec::new();
+    let mut whole = Vec::new();
     for (at, ch) in text[start..].char_indices() {
         // The last byte of an odd number of marks has no partner, and is lost in its turn.
         let ends_mark = bytes.ends_with(&MARK[..2]) && matches!(ch, '?' | char::REPLACEMENT_CHARACTER);
@@ -60,7 +61,8 @@ fn destruction_from(text: &str, start: usize) -> Destruction {
         destruction.marked.extend(whole.drain(..).rev().skip(2).rev().chain([char::REPLACEMENT_CHARACTER]));
         destruction.survivors.extend((mark > 0).then(|| bytes[..mark].to_vec()));
         bytes.drain(..mark + MARK.len());
-        (destruction.lost, destruction.range.end) = (destruction.lost + 1, start + at + ch.len_utf8());
+        destruction.lost += 1;
+        destruction.range.end = start + at + ch.len_utf8();
     }
     destruction
 }
