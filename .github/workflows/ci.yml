@@ -13,7 +13,7 @@ jobs:
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v4
-      - run: rustup toolchain install 1.95 --profile minimal --component rustfmt,clippy && rustup default 1.95
+      - run: rustup toolchain install 1.100 --profile minimal --component rustfmt,clippy && rustup default 1.100
       - run: bash .ci/run
 
   install:
@@ -22,6 +22,5 @@ jobs:
       - uses: actions/checkout@v4
         with:
           fetch-depth: 0
-      # The oldest Rust that Cargo.toml allows.
-      - run: rustup toolchain install 1.92 --profile minimal && rustup default 1.92
+      - run: rustup toolchain install 1.100 --profile minimal && rustup default 1.100
       - run: tools/check-install

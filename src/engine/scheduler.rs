@@ -275,7 +275,7 @@ impl<'a> Scheduler<'a> {
     /// Workers are started as work appears, so that a short input needs no thread.
     fn add_worker<'scope>(&'scope self, scope: &'scope Scope<'scope, '_>) {
         let one_more = |workers| (workers < self.settings.threads).then_some(workers + 1);
-        if self.workers.fetch_update(Ordering::Relaxed, Ordering::Relaxed, one_more).is_ok() {
+        if self.workers.try_update(Ordering::Relaxed, Ordering::Relaxed, one_more).is_ok() {
             // If the system has no more threads, those that run do all the work.
             let _ = cores::spawn(scope, move || self.work(scope));
         }

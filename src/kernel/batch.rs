@@ -235,7 +235,7 @@ impl<'a> Batch<'a> {
             let starts = self.marks_of(offset).starts;
             let mut feeds = vector.within(window, b'\n', 1) & u64::MAX >> WINDOW.saturating_sub(len - offset);
             while feeds != 0 {
-                let below = !feeds & (feeds - 1);
+                let below = feeds.isolate_lowest_one() - 1;
                 each(offset + feeds.trailing_zeros() as usize, codes_before + (starts & below).count_ones() as usize);
                 feeds &= feeds - 1;
             }

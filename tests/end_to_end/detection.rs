@@ -43,7 +43,7 @@ fn the_encoding_may_change_on_every_line() {
     for number in 0..24 {
         for (language, labels) in LANGUAGES {
             let line = format!("{}\n", sentences(language)[number]);
-            let label = Some(labels[number % 2]).filter(|_| language != "ru").unwrap_or(labels[0]);
+            let label = if language == "ru" { labels[0] } else { labels[number % 2] };
             input.extend(encoded(label, &line));
             expected += &line;
         }

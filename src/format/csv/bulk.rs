@@ -32,7 +32,7 @@ impl RowGuard {
         let mut column = 0;
         while change < lines.len() {
             let cell = self.cells.cell_at(lines, at);
-            if cell.is_quoted && find_near([b'\n'], &lines[cell.value]).is_some() {
+            if cell.is_quoted && find_near(*b"\n", &lines[cell.value]).is_some() {
                 return Some(at);
             }
             if change < cell.end {
@@ -146,7 +146,7 @@ impl Cells {
     #[inline]
     fn verdict(self, value: &[u8], is_quoted: bool) -> Verdict {
         // Stages should have seen a line end in the cell; and a stray quote may mean that the row is malformed.
-        let is_unusual = if is_quoted { find_near([b'\n', b'\r'], value).is_some() } else { self.needs_quotes(value) };
+        let is_unusual = if is_quoted { find_near(*b"\n\r", value).is_some() } else { self.needs_quotes(value) };
         if is_unusual || value.trim_ascii_start().first() == Some(&MAY_START_FORMULA) {
             Verdict::NeedsSplitting
         } else if find_near([NEW_DELIMITER, MAY_START_FORMULA], value).is_some() {

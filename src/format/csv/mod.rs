@@ -122,7 +122,7 @@ impl Table {
             let value = &record[cell.value.clone()];
             let is_null = !self.cells.has_quoting && value == copy_text::NULL;
             let has_escapes = if self.cells.has_quoting {
-                cell.is_quoted && find_near([b'"'], value.as_bytes()).is_some()
+                cell.is_quoted && find_near(*b"\"", value.as_bytes()).is_some()
             } else {
                 copy_text::has_escapes(value)
             };

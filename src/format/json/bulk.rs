@@ -71,9 +71,9 @@ fn first_changing_key(lines: &[u8], conversion: &Conversion) -> Option<usize> {
     let mut done = 0;
     loop {
         let at = done + len_before(&lines[done..], conversion.changing);
-        done = at + find_near([b'"', b'\\', b'\n'], &lines[at..])?;
+        done = at + find_near(*b"\"\\\n", &lines[at..])?;
         while lines[done] == b'\\' {
-            done += 2 + find_near([b'"', b'\\', b'\n'], &lines[done + 2..])?;
+            done += 2 + find_near(*b"\"\\\n", &lines[done + 2..])?;
         }
         done += 1;
         if lines.get(skip_space(lines, done)) == Some(&b':') {

@@ -107,7 +107,7 @@ fn last_comma_end(bytes: &[u8], leads: Option<Leads>) -> Option<usize> {
     let mut last = None;
     let mut is_in_string = false;
     let mut at = 0;
-    while let Some(len) = find_near([b'"', b'\\', b','], bytes.get(at..).unwrap_or_default()) {
+    while let Some(len) = find_near(*b"\"\\,", bytes.get(at..).unwrap_or_default()) {
         let stop = at + len;
         let is_escape = bytes[stop] == b'\\' && !leads.is_some_and(|leads| leads.end(&bytes[at..stop]));
         at = stop + 1 + usize::from(is_escape);

@@ -187,7 +187,7 @@ fn next_quote_or_backslash(bytes: &[u8], mut at: usize) -> Option<usize> {
     const ONES: u64 = u64::MAX / 255;
     while let Some(&word) = bytes.get(at..)?.first_chunk() {
         let zero_where = |byte: u8| u64::from_le_bytes(word) ^ (ONES * u64::from(byte));
-        let found = [b'"', b'\\'].map(zero_where).map(|word| word.wrapping_sub(ONES) & !word & ONES << 7);
+        let found = b"\"\\".map(zero_where).map(|word| word.wrapping_sub(ONES) & !word & ONES << 7);
         if found[0] | found[1] != 0 {
             return Some(at + (found[0] | found[1]).trailing_zeros() as usize / 8);
         }

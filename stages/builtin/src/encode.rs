@@ -155,7 +155,7 @@ mod tests {
         assert_eq!(encode(Unmappable::Replace), Ok((b"a?\xba\xc3".into(), 1)));
         assert_eq!(encode(Unmappable::Drop), Ok((b"a\xba\xc3".into(), 1)));
         assert_eq!(encode(Unmappable::Reject), Err(Reject::Record("gbk has no U+D55C '한'".into())));
-        assert!(matches!(encode(Unmappable::Fail), Err(Reject::Fail(reason)) if reason.contains("entity-escape")));
+        std::assert_matches!(encode(Unmappable::Fail), Err(Reject::Fail(reason)) if reason.contains("entity-escape"));
     }
 
     #[test]

@@ -28,7 +28,7 @@ pub fn apply(stage: &dyn Stage, text: &str) -> String {
     let whole = apply(text);
     let chars: Vec<char> = text.chars().collect();
     let pairs = stage.trigger_pairs();
-    let has_pair = chars.windows(2).any(|pair| pairs.iter().any(|known| known == pair));
+    let has_pair = chars.array_windows().any(|pair| pairs.contains(pair));
     if !has_pair && chars.iter().all(|&ch| stage.hint(ch) == Hint::Alone) {
         assert_eq!(whole, chars.iter().map(|ch| apply(&ch.to_string())).collect::<String>(), "the hints are wrong");
     }

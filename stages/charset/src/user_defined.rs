@@ -13,6 +13,7 @@ struct Area {
     trails: &'static [RangeInclusive<u8>],
 }
 
+#[expect(clippy::single_range_in_vec_init, reason = "the others have two ranges")]
 const HIGH_TRAILS: &[RangeInclusive<u8>] = &[0xA1..=0xFE];
 const BIG5_TRAILS: &[RangeInclusive<u8>] = &[0x40..=0x7E, 0xA1..=0xFE];
 

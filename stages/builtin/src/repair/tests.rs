@@ -117,7 +117,7 @@ fn destroyed_text_is_counted_marked_or_rejected() {
     assert_eq!(try_apply(&*stage("repair", ""), text, &mut cx).unwrap(), text);
     assert_eq!(cx.counted(Event::Destroyed), 10);
     check("repair", "destroyed = 'mark'", &[(text, "a ����一������ b"), ("锟斤拷锟?", "���")]);
-    assert!(matches!(try_apply(&*stage("repair", "destroyed = 'reject'"), text, &mut cx), Err(Reject::Record(_))));
+    std::assert_matches!(try_apply(&*stage("repair", "destroyed = 'reject'"), text, &mut cx), Err(Reject::Record(_)));
     assert_eq!(diagnose(text, "").1[0].survivors, [[0xD2, 0xBB], [0xCE, 0xB2], [0xC4, 0xB1]]);
 }
 

@@ -137,7 +137,7 @@ pub fn running_costs(chars: &[char], languages: &Languages, sums: &mut Vec<Cost>
 
 /// How many runs have ASCII after them.
 fn ascii_gaps(chars: &[char]) -> Cost {
-    chars.windows(2).filter(|pair| !pair[0].is_ascii() & pair[1].is_ascii()).count() as Cost
+    chars.array_windows().filter(|[first, second]| !first.is_ascii() & second.is_ascii()).count() as Cost
 }
 
 fn running_costs_from(mut scorer: Scorer, chars: &[char], languages: &Languages, sums: &mut Vec<Cost>) {
