@@ -9,7 +9,7 @@ use serde::Serialize;
 pub struct Encodings(Box<[(&'static str, Count)]>);
 
 impl Encodings {
-    pub(super) fn new(mut entries: Box<[(&'static str, Count)]>) -> Self {
+    pub(crate) fn new(mut entries: Box<[(&'static str, Count)]>) -> Self {
         entries.sort_unstable_by_key(|entry| entry.0);
         Self(entries)
     }
