@@ -203,3 +203,10 @@ fn a_hole_is_not_a_record_past_the_limit() {
     let report: serde_json::Value = serde_json::from_str(&sandbox.run("cat report.json").text()).unwrap();
     assert_eq!(report["inputs"][0]["records"], 3);
 }
+
+#[test]
+fn a_line_of_a_code_page_that_is_valid_utf8_keeps_its_encoding() {
+    let text = "1,Не удалось подключиться к базе данных\n2,уже совсем\n3,Заказ отправлен\n";
+    let sandbox = Sandbox::new();
+    assert_eq!(sandbox.write("in", encoded("ibm866", text)).run("hanpipe run to-utf8 in").text(), text);
+}

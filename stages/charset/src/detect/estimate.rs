@@ -1,6 +1,6 @@
 //! How far the prefilter's costs for a segment can be trusted.
 
-use super::costs::Costs;
+use super::costs::{Costs, States};
 use super::prefilter::{Segment, UTF8_LANE};
 use super::{Detector, UTF8};
 use crate::model::{BIT, Cost};
@@ -44,4 +44,11 @@ impl Estimate {
         let has_leader = is_fluent && is_alone && !is_utf8 && costs.get(UTF8) > least;
         Self { costs, has_leader, is_misaligned }
     }
+}
+
+/// Whether `segment` reads like text in some single-byte page.
+#[inline(always)]
+pub fn is_fluent_in_a_page(detector: &Detector, segment: &Segment) -> bool {
+    let fluent = segment.costs.max(detector.unranked_lanes).max(UTF8_LANE).up_to(FLUENT_PAIR * segment.pairs);
+    fluent.without(detector.double_byte) != States::NONE
 }

@@ -1,7 +1,7 @@
 //! Going through the lines of a block, and making the nodes of its lattice.
 
 use super::costs::{Costs, States};
-use super::estimate::Estimate;
+use super::estimate::{self, Estimate};
 use super::evidence::Utf8Evidence;
 use super::lattice::{Lattice, Node, Novelty};
 use super::lines::{first_foreign, for_each_foreign};
@@ -137,7 +137,9 @@ impl<'a> Survey<'a> {
             segment.may_be_utf8 && detector.states.contains(UTF8) && simdutf8::basic::from_utf8(bytes).is_ok();
         self.utf8.has_valid |= is_utf8;
         let is_marked = start == 0 && bytes.starts_with("\u{feff}".as_bytes());
-        let estimate = if is_utf8 && (is_marked || utf8::is_plain(bytes)) {
+        // Chance is not all that makes valid UTF-8: "уже совсем" in IBM866 is three characters of it.
+        let is_plain = || utf8::is_plain(bytes) && !estimate::is_fluent_in_a_page(detector, &segment);
+        let estimate = if is_utf8 && (is_marked || is_plain()) {
             Estimate::PLAIN_UTF8
         } else {
             Estimate::new(detector, &segment, is_utf8)

@@ -60,8 +60,8 @@ const LEAST_PRIOR: Cost = 7 * BIT;
 const BEYOND_DOUBT: Cost = 24 * BIT;
 /// A candidate whose estimated gain is this far behind the best is not scored.
 const BEAM: Cost = 24 * BIT;
-/// Nor is one that so many are ahead of, which bounds the time on text that nothing explains.
-const MOST_SCORED: usize = 12;
+/// Nor are more characters than this, which bounds the time on a long text that nothing explains.
+const MOST_SCORED: usize = 12 * passage::LONGEST;
 /// Where an input shows no mojibake, a repair needs so much that text which is less odd than this is not searched.
 const VERY_ODD: Cost = 14 * BIT;
 
@@ -234,7 +234,7 @@ impl Repairer {
         }
         estimates.sort_by_key(|estimate| -estimate.0);
         let mut best = explanations.iter().map(|known| known.raw_gain).max().unwrap_or(0);
-        for (gain, bytes, written, prior) in estimates.into_iter().take(MOST_SCORED) {
+        for (gain, bytes, written, prior) in estimates.into_iter().take(MOST_SCORED / passage.chars.len()) {
             // UTF-8 may explain a short part best, however well another explains the whole.
             if gain + gain / 8 + BEAM < best && written != Encoding::UTF_8 {
                 continue;
