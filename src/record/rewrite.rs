@@ -159,7 +159,9 @@ impl Record {
             let Buffers { result, unescaped, parser } = &mut self.buffers;
             let mut split = Split { is_well_formed: true, line: 0, header_rows: 0, malformed: 0, scratch: parser };
             let text = given.unwrap_or(&self.decoded);
-            if let (Some(aligner), ValueInput::Text(original)) = (steps.aligner(), &value) {
+            if let Some(aligner) = steps.aligner()
+                && let ValueInput::Text(original) = &value
+            {
                 aligner.borrow_mut().start(original, text);
             }
             let edits = Edits::new(text, result, None);

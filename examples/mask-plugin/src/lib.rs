@@ -47,7 +47,8 @@ fn starts_with_shape(text: &str, shape: &str) -> bool {
 
 impl Stage for Mask {
     fn apply(&self, text: &str, out: &mut String, _: &mut Context) -> Result<Outcome, Reject> {
-        let (mut editor, mut is_in_number) = (Editor::new(text, out), false);
+        let mut editor = Editor::new(text, out);
+        let mut is_in_number = false;
         for (start, ch) in text.char_indices() {
             let was_in_number = std::mem::replace(&mut is_in_number, narrow(ch).is_ascii_digit());
             if is_in_number

@@ -99,12 +99,14 @@ impl<G: Grammar> Decoder<G> {
 
     /// Decodes the escapes in `range` of the text.
     pub fn decode(&self, text: &str, range: Range<usize>, editor: &mut Editor) {
-        let (text, mut at) = (&text.as_bytes()[..range.end], range.start);
+        let text = &text.as_bytes()[..range.end];
+        let mut at = range.start;
         thread_local!(static RUN: std::cell::Cell<Run> = Default::default());
         let mut run = RUN.take();
-        while let Some(mark) =
-            text.get(at).filter(|&&byte| byte == G::MARK).map(|_| 0).or_else(|| memchr::memchr(G::MARK, &text[at..]))
-        {
+        // Escapes often come in a row, and then a search would cost more than a look.
+        let find_mark =
+            |rest: &[u8]| if rest.first() == Some(&G::MARK) { Some(0) } else { memchr::memchr(G::MARK, rest) };
+        while let Some(mark) = find_mark(&text[at..]) {
             at += mark;
             let input = &text[at..];
             if self.grammar.byte(input).is_ok_and(|(_, byte)| !byte.is_ascii()) {
@@ -132,7 +134,8 @@ impl<G: Grammar> Decoder<G> {
         run.bytes.clear();
         run.starts.clear();
         run.bytes.extend(text[..at].last().filter(|byte| byte.is_ascii_alphanumeric()));
-        (run.range.start, run.escaped) = (run.bytes.len(), 0);
+        run.range.start = run.bytes.len();
+        run.escaped = 0;
         loop {
             let follows_high = run.bytes.last().is_some_and(|byte| !byte.is_ascii());
             let (byte, len) = match (self.grammar.byte(&text[at..]), text.get(at)) {
@@ -144,7 +147,8 @@ impl<G: Grammar> Decoder<G> {
             };
             run.bytes.push(byte);
             run.starts.push(at);
-            (at, run.escaped) = (at + len, run.escaped + usize::from(len > 1));
+            at += len;
+            run.escaped += usize::from(len > 1);
         }
         run.starts.push(at);
         run.range.end = run.bytes.len();
@@ -158,7 +162,8 @@ impl<G: Grammar> Decoder<G> {
             return start_of(run.range.end - usize::from(run.bytes[run.range.end - 1].is_ascii()));
         };
         for (range, code) in reading.codes(&run.bytes[..run.range.end]).into_iter().skip(run.range.start) {
-            let (Some(code), source) = (code, start_of(range.start)..start_of(range.end)) else { continue };
+            let Some(code) = code else { continue };
+            let source = start_of(range.start)..start_of(range.end);
             if code.ch.is_ascii() && range.end == run.range.end {
                 return source.start;
             }
