@@ -41,7 +41,11 @@ pub mod testing;
 
 pub use engine::Control;
 pub use files::Job;
-pub use pipeline::{Aligned, Builder, Pipeline, PipelineSource, Processor, Reader, TestFailure, preset_names};
+pub use pipeline::{
+    Aligned, Builder, Pipeline, PipelineSource, Processor, Reader, Rejected, Streaming, TestFailure, preset_names,
+};
+#[doc(hidden)]
+pub use pipeline::{column, is_worth_splitting};
 pub use plan::{Field, Format, InputSettings};
 pub use report::{
     Changes, Count, DamageLimit, Encodings, Error, InputReport, PipelineError, Place, RecordError, Repairs, Report,

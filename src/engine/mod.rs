@@ -24,7 +24,7 @@ mod task;
 mod unpacker;
 mod writer;
 
-pub use blocks::{Cutter, Worker};
+pub use blocks::Worker;
 pub use compression::{Compression, Stream};
 pub use control::Control;
 pub use filter::Filter;
@@ -34,6 +34,4 @@ pub use names::Names;
 pub use pipe::Pipe;
 pub use scheduler::{max_open_tasks, run, run_until_cancelled};
 pub use task::{End, Fate, IfBinary, Input, Reader, Rejects, Settings, Sink, Task, WriterSink};
-#[cfg(feature = "cli")]
-pub use unpacker::Step;
-pub use unpacker::Unpacker;
+pub use unpacker::{Step, Unpacker};

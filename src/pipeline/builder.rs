@@ -79,10 +79,9 @@ impl Builder {
         let fault = |message| PipelineError { message, place: None };
         self.input.check().map_err(|(_, message)| fault(message))?;
         let names: Vec<String> = self.steps.iter().map(|step| step.0.clone()).collect();
-        let plan = self
-            .plan(&mut Setup::new("", Path::new("")))
-            .map_err(|(step, message)| fault(format!("{}: {message}", names[step])))?;
-        Ok(Pipeline::new(plan, Default::default()))
+        let mut setup = Setup::new("", Path::new(""));
+        let plan = self.plan(&mut setup).map_err(|(step, message)| fault(format!("{}: {message}", names[step])))?;
+        Ok(Pipeline::new(plan, Default::default(), setup.needs_surroundings))
     }
 
     pub(super) fn plan(mut self, setup: &mut Setup) -> Result<Plan, Fault> {

@@ -158,7 +158,7 @@ impl PipelineSource {
             tests,
             source: Some(Self { files: setup.files, ..self.clone() }),
         };
-        Ok(Pipeline::new(plan, file))
+        Ok(Pipeline::new(plan, file, setup.needs_surroundings))
     }
 
     /// Also returns where the stage's `type` is.

@@ -1,36 +1,41 @@
 //! The pipeline as its users see it.
 
 mod aligned;
+mod batch;
 mod builder;
+pub mod column;
 mod file;
+mod members;
 mod presets;
+mod processor;
 mod reader;
 mod self_test;
+mod split;
+mod stream;
 mod values;
 
 pub use aligned::Aligned;
 pub use builder::Builder;
 pub use file::PipelineSource;
 pub use presets::preset_names;
+pub use processor::Processor;
 pub use reader::Reader;
 pub use self_test::TestFailure;
-pub use values::Processor;
+pub use split::is_worth_splitting;
+pub use stream::{Rejected, Streaming};
 #[cfg(feature = "cli")]
 pub(crate) use {
     presets::preset_toml,
     self_test::{as_input, parse_hex},
 };
 
-use crate::engine::{self, Control, Input, Rejects, Settings, Task, WriterSink};
 use crate::fast::{CharLengths, Kernels, Policy};
-use crate::files::{self, Job, Surroundings, thread_count};
+use crate::files::{self, Job, Surroundings};
 use crate::plan::Plan;
-use crate::report::{Error, InputReport, Report};
+use crate::report::{Error, Report};
 use file::FileSettings;
 use hanpipe_builtin::Registry;
 use hanpipe_charset::Encoding;
-use std::io::{Read, Write};
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -41,13 +46,15 @@ pub struct Pipeline {
     pub(crate) kernels: Arc<Kernels>,
     pub(crate) file: Arc<FileSettings>,
     pub(crate) lengths: Arc<CharLengths>,
+    /// Whether a stage takes other records as evidence.
+    pub(crate) needs_surroundings: bool,
 }
 
 impl Pipeline {
-    fn new(plan: Plan, file: FileSettings) -> Self {
+    fn new(plan: Plan, file: FileSettings, needs_surroundings: bool) -> Self {
         let plan = Arc::new(plan);
         let kernels = Kernels::new(plan.clone(), Policy::default()).into();
-        Self { kernels, lengths: CharLengths::new(&plan).into(), plan, file: file.into() }
+        Self { kernels, lengths: CharLengths::new(&plan).into(), plan, file: file.into(), needs_surroundings }
     }
 
     /// Starts a pipeline in code.
@@ -113,41 +120,6 @@ impl Pipeline {
         let surroundings =
             Surroundings { inputs: &file.input_paths, folder: &file.folder, files_read: file.files_read().collect() };
         files::run(&self.kernels, &job, surroundings)
-    }
-
-    /// Runs from `input` to `output` on one worker for each core. gzip and zstd input is decompressed.
-    ///
-    /// It reads a block at a time, so use [`run`](Self::run) for a slow pipe. A rejected record is an error here.
-    pub fn stream(&self, input: impl Read + Send, output: impl Write + Send) -> Result<InputReport, Error> {
-        self.stream_on(None, input, output)
-    }
-
-    /// [`stream`](Self::stream) with a number of workers.
-    pub fn stream_on(
-        &self,
-        threads: Option<NonZeroUsize>,
-        input: impl Read + Send,
-        output: impl Write + Send,
-    ) -> Result<InputReport, Error> {
-        let control = Control::default();
-        let settings = Settings::new(thread_count(threads), &control);
-        let mut report = self.stream_with(&settings, input, output, None)?;
-        report.error.take().map_or(Ok(report), Err)
-    }
-
-    pub(crate) fn stream_with(
-        &self,
-        settings: &Settings,
-        input: impl Read + Send,
-        output: impl Write + Send,
-        rejects: Option<Box<dyn Rejects + '_>>,
-    ) -> Result<InputReport, Error> {
-        let input = Input::of_stream("<input>", input, self.plan.input.format);
-        let task = Task {
-            rejects: rejects.map(|rejects| rejects as _),
-            ..Task::simple(input, WriterSink(output, "the output"))
-        };
-        Ok(engine::run(&self.kernels, std::iter::once(task), settings)?.inputs.pop().unwrap_or_default())
     }
 }
 

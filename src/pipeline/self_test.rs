@@ -56,7 +56,7 @@ pub(crate) fn as_input(text: &str, plan: &Plan) -> Result<Vec<u8>, String> {
 }
 
 /// Output as text.
-fn as_text(mut output: Vec<u8>, plan: &Plan) -> String {
+pub(super) fn as_text(mut output: Vec<u8>, plan: &Plan) -> String {
     let to = utf16_32::with_byte_order(plan.encode.to, &output);
     if to.family() == Family::Wide {
         utf16_32::transcode(to, &std::mem::take(&mut output), true, &mut output);
@@ -95,7 +95,7 @@ impl Pipeline {
     pub fn run_tests(&self) -> Vec<TestFailure> {
         let run = |test: &Test| {
             let mut output = Vec::new();
-            let mut reader = self.reader(&test.input[..]).dropping_rejects();
+            let mut reader = self.reader(&test.input[..]).rejects(|_| Ok(()));
             let result =
                 std::io::Read::read_to_end(&mut reader, &mut output).map_err(|error| format!("error: {error}"));
             let (expected, actual) = match &test.expected {

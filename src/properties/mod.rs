@@ -3,6 +3,7 @@
 mod codes;
 mod detection;
 mod documents;
+mod embedded;
 mod offsets;
 mod paths;
 mod promises;

@@ -22,6 +22,11 @@ impl<'a> BlockText<'a> {
     pub fn new(plan: &Plan, decode: &'a dyn Fn() -> String) -> Self {
         Self { decode, learnt: nothing_learnt(plan) }
     }
+
+    /// For a text that has been looked at before.
+    pub(super) fn resumed(decode: &'a dyn Fn() -> String, learnt: Arc<Learnt>) -> Self {
+        Self { decode, learnt }
+    }
 }
 
 /// The one place where a stage is called on the text of an input. A value on its own has no `block`.
