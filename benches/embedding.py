@@ -8,7 +8,7 @@ from collections.abc import Callable
 import opencc
 import pandas
 import zhconv_rs
-from pyspark.sql import Column, SparkSession, functions
+from pyspark.sql import DataFrame, SparkSession, functions
 
 import hanpipe
 import hanpipe.spark
@@ -26,15 +26,20 @@ def compare(job: str, peer: str, count: int, ours: float, theirs: float) -> None
 
 def embedding(bench: Bench) -> None:
     heading("Embedded: ns for each value or line", "Job", "hanpipe", "Peer", "Peer's time", "Ratio")
-    simplify, rows = hanpipe.Pipeline("simplify"), bench.size // 100
+    simplify = hanpipe.Pipeline("simplify")
+    rows = bench.size // 100
     texts = [(bench.inputs.text("zh-Hant", "cp950") * 40)[:40] for _ in range(rows)]
-    ours, theirs = (
-        warm(lambda: [simplify.process(text) for text in texts]),
-        warm(lambda: [zhconv_rs.zhconv(text, "zh-Hans") for text in texts]),
-    )
+    ours = warm(lambda: [simplify.process(text) for text in texts])
+    theirs = warm(lambda: [zhconv_rs.zhconv(text, "zh-Hans") for text in texts])
     compare("`process`, 40 characters", "zhconv-rs", rows, ours, theirs)
-    column, convert = pandas.Series(texts), opencc.OpenCC("t2s").convert
-    ours, theirs = warm(lambda: simplify.process_column(column, threads=1)), warm(lambda: column.map(convert))
+    index = hanpipe.Pipeline.preset("search-index")
+    aligning = warm(lambda: [index.align(text) for text in texts])
+    processing = warm(lambda: [index.process(text) for text in texts])
+    compare("`align` under `search-index`", "`process`", rows, aligning, processing)
+    column = pandas.Series(texts)
+    convert = opencc.OpenCC("t2s").convert
+    ours = warm(lambda: simplify.process_column(column, threads=1))
+    theirs = warm(lambda: column.map(convert))
     compare(f"`process_column`, {rows:,} rows, one thread", "pandas `map` with OpenCC", rows, ours, theirs)
     ours = warm(lambda: simplify.process_column(column))
     compare("The same on all cores, the default", "pandas `map` with OpenCC", rows, ours, theirs)
@@ -59,10 +64,21 @@ def on_spark(bench: Bench, simplify: hanpipe.Pipeline, column: pandas.Series) ->
             converters["t2s"] = opencc.OpenCC("t2s").convert
         return converters["t2s"](text)
 
-    def seconds(result: Column) -> float:
-        save: Callable[[], None] = frame.select(result).write.format("noop").mode("overwrite").save
+    def seconds(result: DataFrame) -> float:
+        save: Callable[[], None] = result.write.format("noop").mode("overwrite").save
         return min(warm(save), warm(save))
 
-    ours, theirs = seconds(hanpipe.spark.process("text", simplify)), seconds(functions.udf(with_opencc)("text"))
+    ours = seconds(frame.select(hanpipe.spark.process("text", simplify)))
+    theirs = seconds(frame.select(functions.udf(with_opencc)("text")))
     compare("`hanpipe.spark.process`, two cores", "a row UDF with OpenCC", len(column), ours, theirs)
+    # Spark's costs for each task would hide those for each line in a smaller file.
+    log = bench.file("mixed log", 5)
+    lines = log.read_bytes().count(b"\n")
+    hanpipe.spark.register(spark, simplify)
+    source = spark.read.format("hanpipe")
+    theirs = seconds(spark.read.text(str(log)))
+    ours = seconds(source.load(str(log)))
+    compare("Spark's format `hanpipe`, a mixed log", "`spark.read.text`, which cleans nothing", lines, ours, theirs)
+    ours = seconds(source.schema("value string").load(str(log)))
+    compare("The same without the column `file`", "`spark.read.text`, which cleans nothing", lines, ours, theirs)
     spark.stop()

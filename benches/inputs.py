@@ -22,7 +22,9 @@ def sql_row(cells: list[str]) -> str:
 
 
 def html_row(cells: list[str]) -> str:
-    return f'  <tr id="r{cells[0]}">' + "".join(f'<td class="c">{html.escape(cell)}</td>' for cell in cells[1:]) + "</tr>"
+    return (
+        f'  <tr id="r{cells[0]}">' + "".join(f'<td class="c">{html.escape(cell)}</td>' for cell in cells[1:]) + "</tr>"
+    )
 
 
 class Inputs:

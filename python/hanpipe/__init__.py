@@ -7,14 +7,16 @@
 from ._detect import Detection, detect
 from ._errors import Error, PipelineError, RecordError, Reject, RunError
 from ._native import VERSION as __version__
-from ._native import Column, Pipeline
+from ._native import Aligned, Column, Pipeline, Processor
 
 __all__ = [
+    "Aligned",
     "Column",
     "Detection",
     "Error",
     "Pipeline",
     "PipelineError",
+    "Processor",
     "RecordError",
     "Reject",
     "RunError",

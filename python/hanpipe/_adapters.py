@@ -1,31 +1,42 @@
 """Between Python's own kinds of objects and the native module, which calls these."""
 
-import io
 import json
 import os
 import sys
 from collections.abc import Callable, Iterable, Mapping
-from typing import IO, Any
+from typing import Any
 
-from ._native import Column, Reader
+from ._native import Column
 
 
-def describe(stages: Iterable[object]) -> tuple[str, dict[str, Callable[..., str]]]:
-    """The arguments of `Pipeline` as a pipeline file in JSON, and the functions that it names."""
-    tables: list[Mapping[str, object]] = []
+def describe(stages: Iterable[object]) -> tuple[list[list[tuple[str, str]]], dict[str, Callable[..., str]]]:
+    """The keys of each argument of `Pipeline` with their values in JSON, and the functions that they name."""
+    tables = []
     functions: dict[str, Callable[..., str]] = {}
     for number, stage in enumerate(stages, 1):
+        table: Mapping[object, object]
         if isinstance(stage, str):
-            tables.append({"type": stage})
+            table = {"type": stage}
         elif isinstance(stage, Mapping):
-            tables.append(dict(stage))
+            table = stage
         elif callable(stage):
             name = f"{getattr(stage, '__name__', type(stage).__name__)} (stage {number})"
-            tables.append({"type": name})
+            table = {"type": name}
             functions[name] = stage
         else:
-            raise TypeError(f"a stage is a type's name, a dict or a function, not {type(stage).__name__}")
-    return json.dumps({"stage": tables}, default=os.fspath), functions
+            kind = type(stage).__name__
+            raise TypeError(f"argument {number}: a stage is a type's name, a dict or a function, not {kind}")
+        tables.append([(str(key), as_json(value, f'argument {number}, key "{key}"')) for key, value in table.items()])
+    return tables, functions
+
+
+def as_json(value: object, place: str) -> str:
+    def as_path(other: object) -> object:
+        if isinstance(other, os.PathLike):
+            return os.fspath(other)
+        raise TypeError(f"{place}: expected strings, numbers, booleans, lists and dicts, not {type(other).__name__}")
+
+    return json.dumps(value, default=as_path)
 
 
 def column_like(original: Any, result: Column) -> object:
@@ -41,34 +52,11 @@ def column_like(original: Any, result: Column) -> object:
         array = pyarrow.array(result)
         if isinstance(original.dtype, pandas.ArrowDtype):
             values = pandas.arrays.ArrowExtensionArray(array)
+        elif isinstance(original.dtype, pandas.CategoricalDtype):
+            values = array.to_pandas().array
         elif isinstance(original.dtype, pandas.StringDtype):
             values = original.dtype.__from_arrow__(array)
         else:
             values = array.to_numpy(zero_copy_only=False)
         return pandas.Series(values, index=original.index, name=original.name, dtype=values.dtype)
     return result
-
-
-class RawOutput(io.RawIOBase):
-    def __init__(self, reader: Reader) -> None:
-        self._reader = reader
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        data = self._reader.read(len(buffer))
-        buffer[: len(data)] = data
-        return len(data)
-
-    def close(self) -> None:
-        vars(self).pop("_reader", None)
-        super().close()
-
-
-def as_file(reader: Reader, mode: str) -> IO[Any]:
-    if mode not in ("r", "rt", "rb"):
-        raise ValueError(f"the mode must be 'r' or 'rb', not {mode!r}")
-    binary = io.BufferedReader(RawOutput(reader), 256 << 10)
-    # Line ends stay as they are, as the csv module needs.
-    return binary if mode == "rb" else io.TextIOWrapper(binary, "utf-8-sig", newline="")

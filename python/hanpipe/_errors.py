@@ -19,7 +19,10 @@ class RecordError(Error, ValueError):
 
     def __init__(self, message: str, input: str, line: int, stage: str, reason: str) -> None:
         super().__init__(message, input, line, stage, reason)
-        self.input, self.line, self.stage, self.reason = input, line, stage, reason
+        self.input = input
+        self.line = line
+        self.stage = stage
+        self.reason = reason
 
 
 class RunError(Error):

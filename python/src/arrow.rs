@@ -1,7 +1,6 @@
 //! Columns in and out through Arrow's PyCapsule interface.
 #![allow(unsafe_code)]
 
-use crate::part::Part;
 use arrow_array::cast::AsArray;
 use arrow_array::ffi::{self, FFI_ArrowArray, FFI_ArrowSchema};
 use arrow_array::ffi_stream::{ArrayStreamReader, FFI_ArrowArrayStream};
@@ -17,34 +16,42 @@ fn failure(error: ArrowError) -> PyErr {
     PyValueError::new_err(error.to_string())
 }
 
-/// The type and the chunks of a string or binary column.
-pub fn import(column: &Bound<PyAny>) -> PyResult<(DataType, Vec<ArrayRef>)> {
-    let (kind, chunks) = if let Some(export) = column.getattr_opt("__arrow_c_array__")? {
+/// The field and the chunks of a string or binary column, which may be a dictionary.
+pub fn import(column: &Bound<PyAny>) -> PyResult<(Field, Vec<ArrayRef>)> {
+    let (field, chunks) = if let Some(export) = column.getattr_opt("__arrow_c_array__")? {
         let (schema, array): (Bound<PyCapsule>, Bound<PyCapsule>) = export.call0()?.extract()?;
         let schema = schema.pointer_checked(Some(c"arrow_schema"))?;
         let array = array.pointer_checked(Some(c"arrow_array"))?;
         // SAFETY: capsules of these names hold these structures, and they are alive.
-        let data = unsafe { ffi::from_ffi(FFI_ArrowArray::from_raw(array.cast().as_ptr()), schema.cast().as_ref()) };
-        let array = make_array(data.map_err(failure)?);
-        (array.data_type().clone(), vec![array])
+        let (schema, array) =
+            unsafe { (schema.cast::<FFI_ArrowSchema>().as_ref(), FFI_ArrowArray::from_raw(array.cast().as_ptr())) };
+        // SAFETY: the two belong together.
+        let data = unsafe { ffi::from_ffi(array, schema) };
+        (Field::try_from(schema).map_err(failure)?, vec![make_array(data.map_err(failure)?)])
     } else if let Some(export) = column.getattr_opt("__arrow_c_stream__")? {
         let capsule = export.call0()?.cast_into::<PyCapsule>()?;
         let stream = capsule.pointer_checked(Some(c"arrow_array_stream"))?;
         // SAFETY: as above.
         let stream = unsafe { FFI_ArrowArrayStream::from_raw(stream.cast().as_ptr()) };
         let reader = ArrayStreamReader::try_new(stream).map_err(failure)?;
-        let kind = reader.field().data_type().clone();
+        let field = Field::clone(reader.field());
         // The null type has no values, and arrow-rs refuses the chunks that Polars makes for it.
-        let chunks = if kind.is_null() { Vec::new() } else { reader.collect::<Result<_, _>>().map_err(failure)? };
-        (kind, chunks)
+        let chunks =
+            if field.data_type().is_null() { Vec::new() } else { reader.collect::<Result<_, _>>().map_err(failure)? };
+        (field, chunks)
     } else {
         let name = column.get_type().name()?;
         return Err(PyTypeError::new_err(format!("expected a column of pyarrow, Polars or pandas, not {name}")));
     };
-    if kind.is_string() || is_binary(&kind) || kind.is_null() {
-        return Ok((kind, chunks));
+    let kind = value_type(field.data_type());
+    if kind.is_string() || is_binary(kind) || kind.is_null() {
+        return Ok((field, chunks));
     }
     Err(PyTypeError::new_err(format!("expected one string or binary column, not {kind}; cast it first")))
+}
+
+pub fn value_type(kind: &DataType) -> &DataType {
+    if let DataType::Dictionary(_, values) = kind { values } else { kind }
 }
 
 pub fn is_binary(kind: &DataType) -> bool {
@@ -52,8 +59,8 @@ pub fn is_binary(kind: &DataType) -> bool {
 }
 
 /// Strings come as bytes too, since Spark's need not be valid UTF-8.
-pub fn values(chunk: &dyn Array) -> Box<dyn Iterator<Item = Option<&[u8]>> + '_> {
-    fn of<T: ByteArrayType>(array: &GenericByteArray<T>) -> Box<dyn Iterator<Item = Option<&[u8]>> + '_> {
+pub fn values(chunk: &dyn Array) -> Box<dyn Iterator<Item = Option<&[u8]>> + Send + '_> {
+    fn of<T: ByteArrayType>(array: &GenericByteArray<T>) -> Box<dyn Iterator<Item = Option<&[u8]>> + Send + '_> {
         let bytes = |ends: &[T::Offset]| &array.value_data()[ends[0].as_usize()..ends[1].as_usize()];
         Box::new(
             array
@@ -79,12 +86,15 @@ pub fn values(chunk: &dyn Array) -> Box<dyn Iterator<Item = Option<&[u8]>> + '_>
 
 /// A result, which any Arrow library can take.
 #[pyclass(frozen, module = "hanpipe")]
-pub struct Column(ArrayRef);
+pub struct Column {
+    array: ArrayRef,
+    /// Whether the order of a dictionary's entries means something.
+    is_ordered: bool,
+}
 
 impl Column {
-    /// See [`Part::into_array`].
-    pub fn new(part: Part, wants_text: bool, like: &DataType) -> Self {
-        Self(part.into_array(wants_text, like))
+    pub fn new(array: ArrayRef, is_ordered: bool) -> Self {
+        Self { array, is_ordered }
     }
 }
 
@@ -98,8 +108,9 @@ impl Column {
     ) -> PyResult<(Bound<'py, PyCapsule>, Bound<'py, PyCapsule>)> {
         // The interface lets the consumer do the cast.
         drop(requested_schema);
-        let schema = FFI_ArrowSchema::try_from(Field::new("", self.0.data_type().clone(), true)).map_err(failure)?;
-        let array = FFI_ArrowArray::new(&self.0.to_data());
+        let field = Field::new("", self.array.data_type().clone(), true).with_dict_is_ordered(self.is_ordered);
+        let schema = FFI_ArrowSchema::try_from(field).map_err(failure)?;
+        let array = FFI_ArrowArray::new(&self.array.to_data());
         Ok((
             PyCapsule::new_with_value(py, schema, c"arrow_schema")?,
             PyCapsule::new_with_value(py, array, c"arrow_array")?,
@@ -107,6 +118,6 @@ impl Column {
     }
 
     fn __len__(&self) -> usize {
-        self.0.len()
+        self.array.len()
     }
 }

@@ -6,6 +6,7 @@ use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex};
 
 /// A pipeline's functions by their stage types, and the exception that one of them raised last.
@@ -18,6 +19,11 @@ pub struct Functions {
 impl Functions {
     pub fn new(by_type: BTreeMap<String, Py<PyAny>>) -> Arc<Self> {
         Self { by_type, ..Self::default() }.into()
+    }
+
+    /// Python functions run one at a time, so more threads would only wait for each other.
+    pub fn threads(&self, asked: Option<NonZeroUsize>) -> Option<NonZeroUsize> {
+        asked.or((!self.by_type.is_empty()).then_some(NonZeroUsize::MIN))
     }
 
     pub fn registry(self: &Arc<Self>) -> Registry {

@@ -1,12 +1,18 @@
 //! The native part of the Python package. Its types are in `hanpipe/_native.pyi`.
 
+mod aligned;
+mod arguments;
 mod arrow;
 mod columns;
 mod detect;
+mod dictionary;
 mod errors;
+mod file_object;
 mod functions;
 mod part;
+mod paths;
 mod pipeline;
+mod processor;
 mod reader;
 mod waiting;
 
@@ -17,10 +23,15 @@ mod _native {
     use super::*;
 
     #[pymodule_export]
-    use {arrow::Column, detect::detect_lines, pipeline::Pipeline, reader::Reader};
+    use {
+        aligned::Aligned, arrow::Column, detect::detect_lines, pipeline::Pipeline, processor::Processor, reader::Reader,
+    };
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_export]
+    use paths::{is_worth_splitting, match_names};
 
     #[pyfunction]
     fn main(py: Python, args: Vec<std::ffi::OsString>) -> u8 {

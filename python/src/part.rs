@@ -5,14 +5,8 @@ use arrow_array::types::{BinaryType, ByteArrayType, LargeBinaryType, LargeUtf8Ty
 use arrow_array::{ArrayRef, GenericByteArray};
 use arrow_buffer::{ArrowNativeType, NullBufferBuilder, OffsetBuffer};
 use arrow_schema::DataType;
+use hanpipe::column::{Cell, Results};
 use std::sync::Arc;
-
-#[derive(Clone, Copy)]
-pub enum Value<'a> {
-    Null,
-    Text(&'a str),
-    Bytes(&'a [u8]),
-}
 
 /// The values of some rows.
 #[derive(Default)]
@@ -24,17 +18,17 @@ pub struct Part {
     has_bytes: bool,
 }
 
-impl Part {
-    pub fn with_capacity(bytes: usize) -> Self {
-        Self { bytes: Vec::with_capacity(bytes), ..Self::default() }
+impl Results for Part {
+    fn with_capacity(bytes: usize, rows: usize) -> Self {
+        Self { bytes: Vec::with_capacity(bytes), ends: Vec::with_capacity(rows), has_bytes: false }
     }
 
     #[inline]
-    pub fn push(&mut self, value: Value) {
-        match value {
-            Value::Null => return self.ends.push(None),
-            Value::Text(text) => self.bytes.extend_from_slice(text.as_bytes()),
-            Value::Bytes(bytes) => {
+    fn push(&mut self, cell: Cell) {
+        match cell {
+            Cell::Null => return self.ends.push(None),
+            Cell::Text(text) => self.bytes.extend_from_slice(text.as_bytes()),
+            Cell::Bytes(bytes) => {
                 self.bytes.extend_from_slice(bytes);
                 self.has_bytes = true;
             }
@@ -42,12 +36,18 @@ impl Part {
         self.ends.push(Some(self.bytes.len()));
     }
 
-    pub fn append(&mut self, later: &Self) {
+    fn append(&mut self, later: Self) {
+        if self.ends.is_empty() {
+            *self = later;
+            return;
+        }
         self.ends.extend(later.ends.iter().map(|end| end.map(|end| self.bytes.len() + end)));
         self.bytes.extend_from_slice(&later.bytes);
         self.has_bytes |= later.has_bytes;
     }
+}
 
+impl Part {
     pub fn len(&self) -> usize {
         self.ends.len()
     }

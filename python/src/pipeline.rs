@@ -1,13 +1,13 @@
 //! The class `hanpipe.Pipeline`.
 
-use crate::arrow::{self, Column};
-use crate::columns::{self, Work};
-use crate::errors::{PipelineError, exception};
+use crate::aligned::Aligned;
+use crate::arguments::Arguments;
+use crate::errors::exception;
 use crate::functions::Functions;
-use crate::reader::{Reader, as_utf8};
+use crate::processor::{Processor, bytes_of};
+use crate::reader::{Options, Reader};
 use crate::waiting::{LONG, detach_if_long, interruptibly};
-use hanpipe::{Control, Error, Job, PipelineSource};
-use pyo3::exceptions::PyTypeError;
+use hanpipe::{Error, Job, PipelineSource};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyBytes, PyString, PyTuple};
@@ -29,48 +29,20 @@ pub struct Pipeline {
 
 impl Pipeline {
     fn build(py: Python, source: Result<PipelineSource, Error>, stages: Stages) -> PyResult<Self> {
+        source.and_then(|source| Self::try_build(py, source, stages)).map_err(|error| exception(py, &error))
+    }
+
+    fn try_build(py: Python, mut source: PipelineSource, stages: Stages) -> Result<Self, Error> {
         let functions = Functions::new(stages.unwrap_or_default());
-        let mut source = source.map_err(|error| exception(py, &error))?;
         // So that it means the same after a change of folder, or in another process.
         source.folder = std::path::absolute(source.folder.join(".")).unwrap_or(source.folder);
-        let inner = py.detach(|| source.build(&functions.registry())).map_err(|error| exception(py, &error))?;
+        let inner = py.detach(|| source.build(&functions.registry()))?;
         Ok(Self { inner, functions })
     }
 
     #[inline]
     fn check<T>(&self, py: Python, result: Result<T, Error>) -> PyResult<T> {
         result.map_err(|error| self.functions.exception(py, &error))
-    }
-
-    /// Python functions run one at a time, so more threads would only wait for each other.
-    fn threads(&self, asked: Option<NonZeroUsize>) -> Option<NonZeroUsize> {
-        asked.or((!self.functions.by_type.is_empty()).then_some(NonZeroUsize::MIN))
-    }
-
-    fn column<'py>(
-        &self,
-        column: &Bound<'py, PyAny>,
-        for_bytes: Work,
-        threads: Option<NonZeroUsize>,
-    ) -> PyResult<Bound<'py, PyAny>> {
-        let py = column.py();
-        let (kind, chunks) = arrow::import(column)?;
-        let control = Control::default();
-        if kind.is_null() {
-            return Ok(column.clone());
-        }
-        let work = if arrow::is_binary(&kind) { for_bytes } else { Work::TextToText };
-        let run = |threads| {
-            let part = columns::process(&self.inner, &chunks, work, threads, &control);
-            part.map(|part| Column::new(part, work != Work::BytesToBytes, &kind))
-        };
-        let result = if chunks.iter().map(|chunk| chunk.len()).sum::<usize>() < 1000 {
-            py.detach(|| run(1))
-        } else {
-            let threads = self.threads(threads).or_else(|| std::thread::available_parallelism().ok());
-            interruptibly(py, &control, || run(threads.map_or(1, usize::from)))?
-        };
-        py.import("hanpipe._adapters")?.call_method1("column_like", (column, self.check(py, result)?))
     }
 }
 
@@ -81,11 +53,11 @@ impl Pipeline {
     #[pyo3(signature = (*stages))]
     fn new(stages: &Bound<PyTuple>) -> PyResult<Self> {
         let py = stages.py();
-        let (json, functions): (String, Stages) =
+        let (tables, functions): (_, Stages) =
             py.import("hanpipe._adapters")?.call_method1("describe", (stages,))?.extract()?;
-        let document: toml::Table =
-            serde_json::from_str(&json).map_err(|error| PipelineError::new_err(error.to_string()))?;
-        Self::build(py, Ok(PipelineSource::new(&document.to_string())), functions)
+        let arguments = Arguments::new(tables)?;
+        Self::try_build(py, PipelineSource::new(&arguments.toml), functions)
+            .map_err(|error| arguments.exception(py, &error))
     }
 
     /// Reads a pipeline file. `stages` adds stage types that are Python functions.
@@ -122,14 +94,20 @@ impl Pipeline {
             }
             return Ok(to_python(&self.check(py, py.detach(|| self.inner.process(text)))?));
         }
-        let Ok(bytes) = value.extract::<PyBackedBytes>() else {
-            let name = value.get_type().name()?;
-            return Err(PyTypeError::new_err(format!(
-                "expected str or bytes, not {name}; for a column, use process_column"
-            )));
-        };
+        let bytes = bytes_of(value)?;
         let result = detach_if_long(py, bytes.len(), || self.inner.process_bytes(&bytes));
         Ok(PyBytes::new(py, &self.check(py, result)?).into_any())
+    }
+
+    /// `process` for a str, with the way back from the result to it.
+    #[pyo3(signature = (text, /))]
+    fn align(&self, text: &Bound<PyString>) -> PyResult<Aligned> {
+        self.check(text.py(), Aligned::new(&self.inner, text)?)
+    }
+
+    /// For many values or columns in a row, with their counts, and with each as evidence for the next.
+    fn processor(&self) -> Processor {
+        Processor::new(self.inner.clone(), self.functions.clone())
     }
 
     /// Decodes bytes, and runs them through the text stages.
@@ -149,7 +127,7 @@ impl Pipeline {
         column: &Bound<'py, PyAny>,
         threads: Option<NonZeroUsize>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        self.column(column, Work::BytesToBytes, threads)
+        self.processor().process_column(column, threads)
     }
 
     /// `process_column`, but a binary column gives strings too.
@@ -159,33 +137,47 @@ impl Pipeline {
         column: &Bound<'py, PyAny>,
         threads: Option<NonZeroUsize>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        self.column(column, Work::BytesToText, threads)
+        self.processor().decode_column(column, threads)
     }
 
-    fn _process_lines(&self, name: &str, lines: &Bound<PyAny>) -> PyResult<Column> {
-        let py = lines.py();
-        let (kind, chunks) = arrow::import(lines)?;
-        let part = py.detach(|| columns::process_lines(&self.inner, name, &chunks));
-        Ok(Column::new(self.check(py, part)?, true, &kind))
+    /// Opens a path or a binary file object, to read the pipeline's output: "r" as text, "rb" as bytes.
+    #[pyo3(signature = (path, mode = "r", *, name = None, rejects = None))]
+    fn open<'py>(
+        &self,
+        path: &Bound<'py, PyAny>,
+        mode: &str,
+        name: Option<PathBuf>,
+        rejects: Option<Py<PyAny>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let options = Options { name, rejects, gives_text: mode != "rb", ..Options::default() };
+        let reader = Reader::new(&self.inner, &self.functions, path, options)?;
+        path.py().import("hanpipe._files")?.call_method1("as_file", (reader, mode))
     }
 
-    /// Opens a file, which may be gzip or zstd, to read the pipeline's output: "r" as text, "rb" as bytes.
-    #[pyo3(signature = (path, mode = "r"))]
-    fn open<'py>(&self, py: Python<'py>, path: PathBuf, mode: &str) -> PyResult<Bound<'py, PyAny>> {
-        let output = self.check(py, py.detach(|| self.inner.open(path)))?;
-        let output = if mode == "rb" { Box::new(output) } else { self.check(py, as_utf8(&self.inner, output))? };
-        let reader = Reader { output: output.into(), functions: self.functions.clone() };
-        py.import("hanpipe._adapters")?.call_method1("as_file", (reader, mode))
+    /// The bytes from `start` to `end` of a file, for `Reader.lines`.
+    fn _split(
+        &self,
+        source: &Bound<PyAny>,
+        name: PathBuf,
+        is_found: bool,
+        start: u64,
+        end: Option<u64>,
+    ) -> PyResult<Reader> {
+        let split = Some(start..end.unwrap_or(u64::MAX));
+        let options = Options { name: Some(name), rejects: None, gives_text: true, is_found, split };
+        Reader::new(&self.inner, &self.functions, source, options)
     }
 
     /// Runs over files, folders and globs as `hanpipe run` does, and returns the report.
-    #[pyo3(signature = (*inputs, output = None, rejects = None, report = None, format = None, threads = None, skip_existing = false, max_damaged = None))]
+    #[pyo3(signature = (*inputs, output = None, include = Vec::new(), exclude = Vec::new(), rejects = None, report = None, format = None, threads = None, skip_existing = false, max_damaged = None))]
     #[expect(clippy::too_many_arguments)]
     fn run<'py>(
         &self,
         py: Python<'py>,
         inputs: Vec<PathBuf>,
         output: Option<PathBuf>,
+        include: Vec<String>,
+        exclude: Vec<String>,
         rejects: Option<PathBuf>,
         report: Option<PathBuf>,
         format: Option<&str>,
@@ -195,9 +187,20 @@ impl Pipeline {
     ) -> PyResult<Bound<'py, PyAny>> {
         let format = self.check(py, format.map(str::parse).transpose())?;
         let max_damaged = self.check(py, max_damaged.map(|limit| limit.to_string().parse()).transpose())?;
-        let threads = self.threads(threads);
-        let job =
-            Job { inputs, output, rejects, report, format, threads, skip_existing, max_damaged, ..Job::default() };
+        let threads = self.functions.threads(threads);
+        let job = Job {
+            inputs,
+            output,
+            include,
+            exclude,
+            rejects,
+            report,
+            format,
+            threads,
+            skip_existing,
+            max_damaged,
+            ..Job::default()
+        };
         // What Python has printed so far must come out first.
         let _ = py.import("sys")?.getattr("stdout")?.call_method0("flush");
         let report = self.check(py, interruptibly(py, &job.control, || self.inner.run(&job))?)?;

@@ -25,9 +25,9 @@ def test_strings_keep_their_order_and_nulls(kind, times):
 
 @pytest.mark.parametrize("kind", [pyarrow.binary(), pyarrow.large_binary(), pyarrow.binary_view()])
 def test_bytes_are_detected_row_by_row(kind):
-    column = pyarrow.array(["用户登录".encode("gbk"), None, "訂單出貨".encode("big5"), b"", None], kind)
-    assert FOLD.decode_column(column).to_pylist() == ["用户登录", None, "订单出货", "", None]
-    assert Pipeline.preset("gbi").process_column(column)[2].as_py() == "订单出货".encode("gbk")
+    column = pyarrow.array(["用户登录成功".encode("gbk"), None, "訂單已經出貨".encode("big5"), b"", None], kind)
+    assert FOLD.decode_column(column).to_pylist() == ["用户登录成功", None, "订单已经出货", "", None]
+    assert Pipeline.preset("gbi").process_column(column)[2].as_py() == "订单已经出货".encode("gbk")
 
 
 def test_a_string_that_is_not_utf8_is_decoded():
@@ -67,3 +67,50 @@ def test_an_error_names_the_first_bad_row():
 def test_other_things_are_refused(other):
     with pytest.raises(TypeError, match="expected"):
         FOLD.process_column(other)
+
+
+@pytest.mark.parametrize("keys", [pyarrow.int8(), pyarrow.uint32()])
+def test_a_dictionary_stays_one_and_equal_entries_merge(keys):
+    def chunk(rows, entries):
+        return pyarrow.DictionaryArray.from_arrays(pyarrow.array(rows, keys), entries)
+
+    column = pyarrow.chunked_array(
+        [chunk([0, None, 1, 2], ["顯卡", "显卡", None]), chunk([1, 0, 0], ["Ａ", "顯卡"])[:2]]
+    )
+    result = FOLD.process_column(column)
+    result.validate(full=True)
+    assert result.type == column.type
+    assert result.to_pylist() == ["显卡", None, "显卡", None, "显卡", "A"]
+    assert result.chunk(0).dictionary.to_pylist() == ["显卡", "A"]
+    assert FOLD.process_column(chunk([None], pyarrow.array([], "string"))).to_pylist() == [None]
+
+
+def test_a_dictionary_of_bytes_is_counted_by_its_rows():
+    cut = "用户登录成功".encode("gbk")[:-1]
+    processor = FOLD.processor()
+    result = processor.decode_column(pyarrow.array([b"a", cut, None, cut]).dictionary_encode())
+    assert result.to_pylist() == ["a", r"用户登录成\xb9", None, r"用户登录成\xb9"]
+    assert processor.report["invalid_bytes"] == {"count": 2, "first_lines": [2, 4]}
+
+
+def test_only_an_entry_that_is_in_a_row_can_fail():
+    to_gbk = Pipeline({"type": "encode", "to": "gbk"})
+    column = pyarrow.array(["好", "好", "한"]).dictionary_encode()
+    assert to_gbk.process_column(column[:2]).to_pylist() == ["好", "好"]
+    with pytest.raises(hanpipe.RecordError, match="<column>:3: encode"):
+        to_gbk.process_column(column)
+
+
+@pytest.mark.parametrize("ordered", [False, True])
+def test_a_pandas_categorical_keeps_its_order_and_unused_categories(ordered):
+    def series(values, categories):
+        return pandas.Series(pandas.Categorical(values, categories, ordered), list("cba"), name="title")
+
+    result = FOLD.process_column(series(["顯卡", None, "显卡"], ["Ｚ", "顯卡", "显卡", "Ａ"]))
+    pandas.testing.assert_series_equal(result, series(["显卡", None, "显卡"], ["Z", "显卡", "A"]))
+
+
+@pytest.mark.parametrize("dtype", [polars.Categorical, polars.Enum(sorted(filter(None, TEXTS)) + [""])])
+def test_a_polars_categorical_or_enum_gives_a_categorical(dtype):
+    result = FOLD.process_column(polars.Series(TEXTS, dtype=dtype))
+    assert (result.dtype, result.to_list()) == (polars.Categorical, FOLDED)

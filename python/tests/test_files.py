@@ -1,8 +1,11 @@
+import bz2
 import csv
 import gzip
+import io
 import json
 import subprocess
 import sys
+import zipfile
 
 import pytest
 
@@ -63,3 +66,70 @@ def test_open_gives_bytes_and_errors(tmp_path):
 def test_the_dataframe_example_gives_the_text_of_the_command(examples, command):
     printed = subprocess.check_output([sys.executable, examples / "dataframes.py", examples / "orders.csv"]).decode()
     assert printed == 2 * command("run", examples / "pipeline.toml", examples / "orders.csv").replace("\r", "")
+
+
+class Trickle:
+    """Has nothing but `read`, which gives a little at a time."""
+
+    def __init__(self, data):
+        self.data = io.BytesIO(data)
+
+    def read(self, size):
+        return self.data.read(min(size, 7))
+
+
+def zipped(members):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, contents in members.items():
+            archive.writestr(name, contents)
+    return data.getvalue()
+
+
+def test_a_file_object_has_the_format_of_its_name_and_stays_open():
+    row = "顯卡，兩張,訂單已經出貨\n".encode("big5")
+    fold = Pipeline("halfwidth", "simplify")
+    with zipfile.ZipFile(io.BytesIO(zipped({"t.csv": row}))).open("t.csv") as member:
+        with fold.open(member) as file:
+            assert file.read() == '"显卡,两张",订单已经出货\n'
+        assert not member.closed
+    assert file.report["name"] == "t.csv"
+    assert file.report["encodings"] == {"big5": {"count": 1, "first_lines": [1]}}
+    assert fold.open(Trickle(gzip.compress(row))).read() == "显卡,两张,订单已经出货\n"
+    assert fold.open(Trickle(bz2.compress(row)), name="t.csv.bz2").read() == '"显卡,两张",订单已经出货\n'
+
+
+@pytest.mark.parametrize("kind", ["path", "seekable", "stream"])
+def test_an_archive_gives_the_text_of_the_command_and_names_what_it_skips(tmp_path, examples, command, kind):
+    log = (examples / "mixed.log").read_bytes()
+    data = zipped({"a.log": log + b"no line end", "b.png": b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "c.log": log})
+    (tmp_path / "in.zip").write_bytes(data)
+    source = {"path": tmp_path / "in.zip", "seekable": io.BytesIO(data), "stream": Trickle(data)}[kind]
+    with pytest.warns(UserWarning, match="skipped .*/b.png"), Pipeline().open(source) as file:
+        assert file.read() == command("run", "to-utf8", tmp_path / "in.zip")
+    assert (file.report["records"], file.report["invalid_bytes"]["count"]) == (11, 2)
+
+
+def test_what_a_file_object_raises_comes_through():
+    class Broken(Trickle):
+        def read(self, size):
+            return super().read(size) or {}["gone"]
+
+    file = Pipeline().open(Broken(gzip.compress(b"a\n" * 1000)[:-9]))
+    with pytest.raises(KeyError, match="gone"):
+        file.read()
+    with pytest.raises(hanpipe.Error, match="an earlier read failed"):
+        file.read()
+    with pytest.raises(TypeError, match="open it in binary mode"):
+        Pipeline().open(io.StringIO("a")).read()
+    with pytest.raises(TypeError, match="a path or a binary file object, not list"):
+        Pipeline().open([])
+
+
+def test_open_hands_over_rejects():
+    pipeline = Pipeline({"type": "encode", "to": "gbk", "unmappable": "reject"})
+    rejects = []
+    file = pipeline.open(io.BytesIO("好\n한\n的\n".encode()), "rb", name="in", rejects=rejects.append)
+    assert file.read() == "好\n的\n".encode("gbk")
+    assert [(record["input"], record["line"], record["hex"]) for record in rejects] == [("in", 2, "ed959c0a")]
+    assert file.report["rejected_records"] == {"count": 1, "first_lines": [2]}

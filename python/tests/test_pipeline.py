@@ -37,6 +37,48 @@ def test_errors_have_types_and_places(tmp_path):
     assert pickle.loads(pickle.dumps(raised.value)).stage == "encode"
 
 
+@pytest.mark.parametrize(
+    ("stage", "message"),
+    [
+        ("simplfy", r'argument 2 \("simplfy"\): .*did you mean `simplify`'),
+        ({"type": "simplify", "profil": "tw2s"}, r'argument 2 \("simplify"\), key "profil": unknown'),
+        ({"type": "truncate", "bytes": "ten"}, r'argument 2 \("truncate"\), key "bytes": invalid type'),
+        ({"type": "truncate", "bytes": None}, r'argument 2 \("truncate"\), key "bytes": .*no None'),
+        ({"type": "map", "dictionary": ["missing.txt"]}, r'argument 2 \("map"\): .*missing.txt'),
+        ({"profile": "tw2s"}, "argument 2: .*type"),
+    ],
+)
+def test_a_mistake_names_its_argument(stage, message):
+    with pytest.raises(hanpipe.PipelineError, match=f"^{message}") as raised:
+        Pipeline({"type": "map", "entries": {"a": "b\nc"}}, stage)
+    assert "<pipeline>" not in str(raised.value) and "[[stage]]" not in str(raised.value)
+
+
+def test_an_argument_of_the_wrong_type_is_named():
+    with pytest.raises(TypeError, match="^argument 2: .*not int"):
+        Pipeline("simplify", 5)
+    with pytest.raises(TypeError, match='^argument 1, key "fold": .*not set'):
+        Pipeline({"type": "halfwidth", "fold": {"alnum"}})
+
+
+@pytest.mark.parametrize("lead", ["", "😀" * 5000])
+def test_spans_are_indices_of_str(lead):
+    original = lead + "𠮷買ＧＰＵ &amp; 顯卡"
+    key = Pipeline.preset("search-index").align(original)
+    assert key.text == Pipeline.preset("search-index").process(original)
+    start = key.text.index("gpu &")
+    assert original[slice(*key.span(start, start + 5))] == "ＧＰＵ &amp;"
+    assert key.span(0, len(key.text)) == (0, len(original))
+    for start, end in [(-1, 0), (2, 1), (0, len(key.text) + 1)]:
+        with pytest.raises(IndexError):
+            key.span(start, end)
+
+
+def test_the_span_of_a_function_covers_what_it_changed():
+    key = Pipeline("entity-decode", lambda text: text.replace("<", "[[")).align("好&lt;的")
+    assert (key.text, key.span(1, 2), key.span(3, 4)) == ("好[[的", (1, 5), (5, 6))
+
+
 def test_a_function_is_a_stage_and_takes_options():
     assert Pipeline("simplify", str.upper, shout).process("gpu顯卡") == "GPU显卡!"
     pipeline = Pipeline.from_toml("stage = [{ type = 'shout', mark = '?' }]", stages={"shout": shout})
@@ -60,7 +102,8 @@ def test_a_pickle_holds_dictionaries_and_functions(tmp_path):
 
 
 def test_a_plugin_loads(tmp_path, examples):
-    include, library = examples.parent / "stages/api/include", tmp_path / "squeeze.so"
+    include = examples.parent / "stages/api/include"
+    library = tmp_path / "squeeze.so"
     compiler = ["cc", "-shared", "-fPIC", "-I", include, examples / "squeeze-plugin/squeeze.c", "-o", library]
     subprocess.run(compiler, check=True)
     assert Pipeline({"type": "plugin", "path": library}).process("好   的") == "好 的"
