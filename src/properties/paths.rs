@@ -75,6 +75,7 @@ fn each_path_takes_its_usual_input_whether_or_not_changes_are_counted() {
         (FastPath::Guarded, "", &chain, "{\"item\": \"顯卡\"}\n"),
         (FastPath::Guarded, "", &chain, "{\"log\": \"\\\"顯卡\\\"\\n\"}\n"),
         (FastPath::Guarded, "format = 'csv', fields = [2]", &chain, "1,顯卡\n"),
+        (FastPath::Guarded, "format = 'json'", &chain, "{\n  \"item\": \"顯卡\"\n},\n"),
         (FastPath::AroundStage, "", &["'halfwidth'", "'truncate', bytes = 9", "'entity-escape'"], "ＧＰＵ 한 顯卡\n"),
         (FastPath::Tables, "format = 'csv', fields = [2]", &chain, "單,顯卡\n"),
     ];

@@ -156,7 +156,9 @@ pub fn structured_job() -> impl Strategy<Value = (String, Vec<u8>)> {
         vec(prop_oneof![3 => select(&PARTS[..23]), 1 => select(PARTS), 1 => select(ESCAPES)], 0..3)
             .prop_map(|parts| parts.concat())
     };
-    let formats = select(&[("csv", ","), ("csv", ";"), ("csv", "|"), ("tsv", "\t"), ("jsonl", ""), ("auto", "")][..]);
+    let formats = select(
+        &[("csv", ","), ("csv", ";"), ("csv", "|"), ("tsv", "\t"), ("jsonl", ""), ("auto", ""), ("json", "")][..],
+    );
     let records = vec((vec((text(), 0..4_u8), 3), select(&["\n", "\n", "\r\n"][..])), 0..30);
     let labels = || select(&["utf-8", "gbk", "gb18030", "big5"][..]);
     (formats, records, vec(select(TABLE_STAGES), 0..4), labels(), labels(), newline(), 0..6_u8).prop_map(
@@ -166,6 +168,9 @@ pub fn structured_job() -> impl Strategy<Value = (String, Vec<u8>)> {
                     |(text, style): &(String, u8)| if *style == 0 { format!("\"{text}\"") } else { text.clone() };
                 let key = if cells[0].1 == 0 { &cells[0].0 } else { "key" };
                 match delimiter {
+                    "" if format == "json" && cells[1].1 < 2 => {
+                        format!(r#"{{"{key}"{end}: "{}",{end}"n": ["{}"{end}]}}{end}"#, cells[1].0, cells[2].0)
+                    }
                     "" => format!(r#"{{"{key}": "{}", "n": [true, "{}"]}}{end}"#, cells[1].0, cells[2].0),
                     _ => cells.iter().map(quoted).collect::<Vec<_>>().join(delimiter) + end,
                 }

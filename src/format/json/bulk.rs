@@ -1,6 +1,7 @@
 //! JSON lines that can be converted like plain ones: those whose escapes would be written again as they are, and whose
 //! keys no stage would change.
 
+use super::document;
 use super::escapes::needs_no_escape;
 use super::scanner::{skip_space, strings};
 use crate::format::line_ends::line_end_len;
@@ -10,14 +11,18 @@ use crate::plan::Format;
 use hanpipe_vector::{find_near, len_before, whole_lines_len};
 
 #[derive(Clone, Copy)]
-pub struct JsonGuard {
-    /// Whether a line that does not parse must be counted.
-    pub is_strict: bool,
+pub enum JsonGuard {
+    /// A line that does not parse is a plain one.
+    AmongPlainLines,
+    /// Each line must be a whole value, or is counted.
+    Lines,
+    /// Each line must be whole tokens, or is counted.
+    Document,
 }
 
 impl Guard for JsonGuard {
     fn dialect(&self) -> Dialect {
-        // Strictness changes no character's output.
+        // The layout changes no character's output.
         (Format::Jsonl, 0)
     }
 
@@ -43,7 +48,11 @@ impl Guard for JsonGuard {
                 lines = &lines[..whole_lines_len(&lines[..at])];
             }
         }
-        if self.is_strict { parsing_len(lines, scratch) } else { lines.len() }
+        match self {
+            Self::AmongPlainLines => lines.len(),
+            Self::Lines => parsing_len(lines, |line| strings(line, 0, None, scratch).is_some()),
+            Self::Document => parsing_len(lines, document::parses),
+        }
     }
 }
 
@@ -76,19 +85,21 @@ fn first_changing_key(lines: &[u8], conversion: &Conversion) -> Option<usize> {
             done += 2 + find_near(*b"\"\\\n", &lines[done + 2..])?;
         }
         done += 1;
-        if lines.get(skip_space(lines, done)) == Some(&b':') {
+        // In a document, the colon may come on a line after these.
+        let may_be_key = lines[done - 1] == b'"' && lines.get(skip_space(lines, done)).is_none_or(|&next| next == b':');
+        if may_be_key {
             return Some(at);
         }
     }
 }
 
-/// The length of the first `lines` that are each one JSON value.
-fn parsing_len(lines: &[u8], scratch: &mut Scratch) -> usize {
+/// The length of the first `lines` of which each `parses`.
+fn parsing_len(lines: &[u8], mut parses: impl FnMut(&[u8]) -> bool) -> usize {
     let mut done = 0;
     while done < lines.len() {
         let stop = memchr::memchr2(b'\n', b'\r', &lines[done..]).map_or(lines.len(), |len| done + len);
         match line_end_len(&lines[stop..]) {
-            Some(end_len) if strings(&lines[..stop], done, None, scratch).is_some() => done = stop + end_len,
+            Some(end_len) if parses(&lines[done..stop]) => done = stop + end_len,
             _ => break,
         }
     }

@@ -1,5 +1,6 @@
 //! JSON in any layout. No string holds a line end, so each line is a record of whole tokens.
 
+use super::bulk::JsonGuard;
 use super::escapes::{self, unescape};
 use super::mend::mended;
 use super::scanner::{field_at, scalar_end, skip_space, string};
@@ -38,12 +39,12 @@ fn tokens(line: &[u8], mut visit: impl FnMut(Token)) -> Option<()> {
     Some(())
 }
 
-fn parses(line: &str) -> bool {
-    tokens(line.as_bytes(), drop).is_some()
+pub fn parses<T: AsRef<[u8]> + ?Sized>(line: &T) -> bool {
+    tokens(line.as_ref(), drop).is_some()
 }
 
-fn is_before_colon(line: &str, at: usize) -> bool {
-    line[at..].trim_ascii_start().starts_with(':')
+fn next_token(bytes: &[u8], at: usize) -> Option<u8> {
+    bytes.get(skip_space(bytes, at)).copied()
 }
 
 /// Which stages see a string, and what they are told of it.
@@ -69,13 +70,16 @@ pub struct Nesting {
 }
 
 impl Nesting {
-    fn read_line(&mut self, line: &str, selection: &Selection, strings: &mut Vec<Role>) {
-        tokens(line.as_bytes(), |token| match token {
-            Token::String(range) if self.expects_key || is_before_colon(line, range.end) => {
+    /// `rest` is the block after the line.
+    fn read_line(&mut self, line: &[u8], rest: &[u8], selection: &Selection, strings: &mut Vec<Role>) {
+        tokens(line, |token| match token {
+            Token::String(range) if self.is_key(next_token(line, range.end).or_else(|| next_token(rest, 0))) => {
                 self.expects_key = false;
-                if let Some(&Some(len)) = self.open.last() {
+                if !selection.is_everything()
+                    && let Some(&Some(len)) = self.open.last()
+                {
                     self.path.truncate(len);
-                    unescape(&line[range.start + 1..range.end - 1], &mut self.path);
+                    unescape(&String::from_utf8_lossy(&line[range.start + 1..range.end - 1]), &mut self.path);
                     self.path.push('.');
                 }
                 strings.push(Role::KEY);
@@ -85,6 +89,11 @@ impl Nesting {
             }
             Token::Sign(sign) => self.read_sign(sign),
         });
+    }
+
+    /// Whether the string in hand is a key, given the token after it if the block has one.
+    fn is_key(&self, next: Option<u8>) -> bool {
+        next.map_or(self.expects_key, |next| next == b':')
     }
 
     fn read_sign(&mut self, sign: u8) {
@@ -119,6 +128,20 @@ fn last_comma_end(bytes: &[u8], leads: Option<Leads>) -> Option<usize> {
     last
 }
 
+/// Whether the keys matter, or the undecoded bytes may have other tokens than their text.
+fn needs_decoding(block: &RawBlock) -> bool {
+    let bytes = block.bytes;
+    !block.plan.selection.is_everything()
+        || block.may_shift()
+        || memchr::memchr_iter(b'\\', bytes).any(|at| at > 0 && !bytes[at - 1].is_ascii())
+        || !lines(bytes).all(|line| parses(&bytes[line]))
+}
+
+fn mended_in_any_encoding(line: &str) -> Option<String> {
+    let sources = [Encoding::GB18030, Encoding::BIG5, Encoding::SHIFT_JIS];
+    sources.into_iter().find_map(|source| mended(line, source, true, parses))
+}
+
 impl Prescan for Nesting {
     fn piece_len(&mut self, start: &RawBlock) -> Option<usize> {
         let ends = [None, Some(Leads::Chinese), Some(Leads::ShiftJis)].into_iter();
@@ -127,20 +150,25 @@ impl Prescan for Nesting {
     }
 
     fn scan(&mut self, block: &RawBlock, _: &mut Amendments) -> Arc<dyn Syntax> {
-        let mut document = Document { has_stages: block.has_stages(), first_strings: Vec::new(), strings: Vec::new() };
+        let mut document = Document {
+            has_stages: block.has_stages(),
+            has_fields: !block.plan.selection.is_everything(),
+            first_strings: Vec::new(),
+            strings: Vec::new(),
+        };
         if !document.has_stages {
             return Arc::new(document);
         }
-        let text = block.text();
-        for line in lines(text.as_bytes()).map(|range| &text[range]) {
+        let selection = &block.plan.selection;
+        let text = needs_decoding(block).then(|| block.text());
+        let bytes = text.as_ref().map_or(block.bytes, |text| text.as_bytes());
+        for range in lines(bytes) {
+            let (line, rest) = bytes[range.start..].split_at(range.len());
             document.first_strings.push(document.strings.len());
-            if parses(line) {
-                self.read_line(line, &block.plan.selection, &mut document.strings);
-            } else if let Some(line) = [Encoding::GB18030, Encoding::BIG5, Encoding::SHIFT_JIS]
-                .into_iter()
-                .find_map(|source| mended(line, source, true, parses))
-            {
-                self.read_line(&line, &block.plan.selection, &mut document.strings);
+            if text.is_none() || parses(line) {
+                self.read_line(line, rest, selection, &mut document.strings);
+            } else if let Some(line) = mended_in_any_encoding(&String::from_utf8_lossy(line)) {
+                self.read_line(line.as_bytes(), rest, selection, &mut document.strings);
             }
         }
         document.first_strings.push(document.strings.len());
@@ -151,6 +179,7 @@ impl Prescan for Nesting {
 /// The lines of one block.
 struct Document {
     has_stages: bool,
+    has_fields: bool,
     /// For each line and the end, how many strings come before it. Empty if there are no stages.
     first_strings: Vec<usize>,
     strings: Vec<Role>,
@@ -186,7 +215,7 @@ impl Syntax for Document {
         let mut flow = ControlFlow::Continue(());
         tokens(record.as_bytes(), |token| {
             let Token::String(range) = token else { return };
-            let is_unplanned_value = !self.has_stages && !is_before_colon(record, range.end);
+            let is_unplanned_value = !self.has_stages && next_token(record.as_bytes(), range.end) != Some(b':');
             let role = if is_unplanned_value { Role::VALUE } else { planned.next().cloned().unwrap_or(Role::KEY) };
             string(record.as_bytes(), range.start, role.stages, |span| {
                 if flow.is_continue() {
@@ -218,6 +247,12 @@ impl Syntax for Document {
     }
 
     fn bulk(&self, _: &[u8]) -> Bulk<'_> {
-        if self.has_stages { Bulk::Never } else { Bulk::PlainLines { marker: None } }
+        if !self.has_stages {
+            Bulk::PlainLines { marker: None }
+        } else if self.has_fields {
+            Bulk::Never
+        } else {
+            Bulk::Guarded(&JsonGuard::Document)
+        }
     }
 }

@@ -14,6 +14,7 @@ use super::TextOut;
 use super::lines::{line_ranges, line_span, malformed_line};
 use super::syntax::{Bulk, Quoting, Span, Split, Syntax, Visit};
 use crate::plan::{Plan, Selection};
+use bulk::JsonGuard;
 use hanpipe_charset::Encoding;
 use std::ops::ControlFlow;
 
@@ -102,12 +103,12 @@ impl Syntax for JsonLines {
         if !self.selection.is_everything() {
             Bulk::Never
         } else if self.is_strict {
-            Bulk::Guarded(&bulk::JsonGuard { is_strict: true })
+            Bulk::Guarded(&JsonGuard::Lines)
         } else if !self.has_stages {
             // Decoding and encoding alone treat JSON like any text, up to a character that the output lacks.
             Bulk::PlainLines { marker: None }
         } else if upcoming.starts_with(b"{") {
-            Bulk::Guarded(&bulk::JsonGuard { is_strict: false })
+            Bulk::Guarded(&JsonGuard::AmongPlainLines)
         } else {
             Bulk::PlainLines { marker: Some(b'{') }
         }
