@@ -210,3 +210,10 @@ fn a_line_of_a_code_page_that_is_valid_utf8_keeps_its_encoding() {
     let sandbox = Sandbox::new();
     assert_eq!(sandbox.write("in", encoded("ibm866", text)).run("hanpipe run to-utf8 in").text(), text);
 }
+
+#[test]
+fn two_short_lines_may_have_two_encodings() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in", [encoded("gbk", "用户登录\n"), encoded("big5", "訂單出貨\n")].concat());
+    assert_eq!(sandbox.run("hanpipe run to-utf8 in").text(), "用户登录\n訂單出貨\n");
+}

@@ -2,7 +2,8 @@ use super::*;
 use crate::testing::{apply, check, check_unchanged, stage, try_apply, try_stage};
 
 fn misread(text: &str, written: Encoding, read: Encoding) -> String {
-    let (mut bytes, mut garbled) = (Vec::new(), String::new());
+    let mut bytes = Vec::new();
+    let mut garbled = String::new();
     assert_eq!(written.encode_held(text, &mut bytes), text.len());
     assert_eq!(read.decode_valid(&bytes, &mut garbled), bytes.len(), "{text} as {read}");
     garbled
@@ -102,7 +103,8 @@ fn a_long_line_is_repaired_across_windows() {
 
 #[test]
 fn a_part_of_a_long_line_is_repaired_wherever_a_window_ends() {
-    let (repair, part) = (stage("repair", ""), "财务软件已经升级");
+    let repair = stage("repair", "");
+    let part = "财务软件已经升级";
     let garbled = misread(part, Encoding::GBK, Encoding::WINDOWS_1252);
     for before in 2800..3000 {
         let line = |part: &str, control: char| format!("{} {part} 完成{control}", "好".repeat(before));

@@ -157,7 +157,7 @@ impl<'a> Maker<'a> {
     /// A ruler, signs, or words in another script.
     fn odd_line(&mut self) -> Input {
         let source = self.source(CJK);
-        self.around(source, 8, |maker, input| {
+        self.around(source, 24, |maker, input| {
             let group = ["signs", "signs", "cyrillic", "greek", "traditional", "japanese"][maker.below(6)];
             let lines = maker.lines_of(group);
             let odd = maker.line(Source { lines, encoding: Encoding::UTF_8 });
@@ -167,9 +167,9 @@ impl<'a> Maker<'a> {
     }
 
     /// Users' text is not like ours. So these lines have any characters of a row: signs, or the rare ones of names.
-    fn unseen_characters(&mut self) -> Input {
+    fn unseen_characters(&mut self, most: usize) -> Input {
         let source = self.source(CJK);
-        self.around(source, 8, |maker, input| {
+        self.around(source, most, |maker, input| {
             let leads = if maker.below(2) == 0 { 0x81..0xA9 } else { 0x81..0xF8 };
             let first = leads.start + maker.below(leads.len());
             for _ in 0..1 + maker.below(3) {
@@ -190,11 +190,21 @@ impl<'a> Maker<'a> {
     fn foreign_sentence(&mut self) -> Input {
         let source = self.source(CJK);
         let other = self.source(CJK);
-        self.around(source, 8, |maker, input| {
+        self.around(source, 24, |maker, input| {
             let twelfth = |line: &str| line.char_indices().filter(|(_, ch)| !ch.is_ascii()).nth(12).map(|(at, _)| at);
             let mut lines = std::iter::repeat_with(|| maker.line(other));
             input.add(lines.find_map(|line| Some(&line[..twelfth(line)?])).unwrap_or_default(), other.encoding);
         })
+    }
+
+    /// Two to four lines of a few letters, each from one of `sources` in turn.
+    fn few_words(&mut self, sources: usize, least: usize) -> Input {
+        let sources: Vec<Source> = (0..sources).map(|_| self.source(CJK)).collect();
+        let mut input = Input::default();
+        for &source in sources.iter().cycle().take(2 + self.below(3)) {
+            input.add(&self.letters(source, least, 6), source.encoding);
+        }
+        input
     }
 
     fn utf8_among_legacy(&mut self) -> Input {
@@ -285,7 +295,8 @@ pub fn kinds(folder: &Path) -> std::io::Result<Vec<Kind>> {
         kind("1 to 15 lines in one of 20 legacy encodings", 10.0, |maker| maker.one_encoding()),
         kind("A table of short CJK fields", 10.0, |maker| maker.short_fields()),
         kind("One odd line in a CJK file", 10.0, |maker| maker.odd_line()),
-        kind("Lines of signs or rare characters in a CJK file", 10.0, |maker| maker.unseen_characters()),
+        kind("Lines of signs or rare characters in a CJK file", 10.0, |maker| maker.unseen_characters(24)),
+        kind("The same with 1 to 3 other lines", 3.0, |maker| maker.unseen_characters(2)),
         kind("One character of UTF-8 in a template", 30.0, |maker| maker.lone_utf8()),
         kind("A cut line in a UTF-8 file", 3.0, |maker| maker.cut_utf8()),
         kind("Twelve characters in another CJK encoding", 10.0, |maker| maker.foreign_sentence()),
@@ -293,6 +304,8 @@ pub fn kinds(folder: &Path) -> std::io::Result<Vec<Kind>> {
         kind("A short legacy line in a UTF-8 file", 1.0, |maker| maker.legacy_among_utf8()),
         kind("A path in UTF-8, and a query that is not", 0.5, |maker| maker.two_in_a_line()),
         kind("One GBK word that is valid UTF-8", 0.1, |maker| maker.lone_gbk()),
+        kind("2 to 4 lines of 2 to 6 letters, in one CJK encoding", 30.0, |maker| maker.few_words(1, 2)),
+        kind("2 to 4 lines of 4 to 6 letters, in two", 1.0, |maker| maker.few_words(2, 4)),
     ];
     let inputs = (0..6).map(|_| maker.new_encoding_on_each_line()).collect();
     kinds.push(Kind { name: "2 to 6 letters, a new encoding on each line", weight: 3.0, is_by_line: true, inputs });

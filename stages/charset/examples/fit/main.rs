@@ -16,9 +16,9 @@ const STEPS: [Cost; 6] = [-8, -4, -2, 2, 4, 8];
 /// The upper ends of the ranges of confidence whose accuracy is shown.
 const CONFIDENCES: [f32; 5] = [0.7, 0.9, 0.99, 0.999, 1.0];
 
-fn fields(penalties: &mut Penalties) -> [&mut Cost; 8] {
-    let Penalties { foreign, mix, disbelief, inline, first_stretch, junk, cut_utf8, bad_bytes } = penalties;
-    [foreign, mix, disbelief, inline, first_stretch, junk, cut_utf8, bad_bytes]
+fn fields(penalties: &mut Penalties) -> [&mut Cost; 9] {
+    let Penalties { foreign, few_lines, mix, disbelief, inline, first_stretch, junk, cut_utf8, bad_bytes } = penalties;
+    [foreign, few_lines, mix, disbelief, inline, first_stretch, junk, cut_utf8, bad_bytes]
 }
 
 /// For each line that is not ASCII, whether it is read rightly, and with what confidence.

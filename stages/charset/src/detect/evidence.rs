@@ -8,6 +8,8 @@ use crate::model::{BIT, Cost};
 
 /// How many doubtful segments are remembered from block to block.
 const REMEMBERED: usize = 256;
+/// An input with so many lines beyond ASCII is not short.
+const MANY_LINES: u64 = 16;
 
 /// What the blocks of an input so far say about the next.
 #[derive(Clone, Debug)]
@@ -72,6 +74,10 @@ impl Counts {
         }
     }
 
+    pub fn all_lines(&self) -> u64 {
+        self.lines.iter().sum()
+    }
+
     /// These counts, and those of the path through `nodes`.
     pub fn with(&self, nodes: &[Node]) -> Self {
         let mut counts = self.clone();
@@ -91,9 +97,10 @@ pub struct Transitions {
 
 impl Transitions {
     /// Before any change is proved. An input is expected to have its `main` legacy encoding, any preferred one, and UTF-8 if it shows any.
-    pub fn prior(detector: &Detector, main: usize, utf8: Utf8Evidence) -> Self {
+    pub fn prior(detector: &Detector, main: usize, utf8: Utf8Evidence, lines: u64) -> Self {
         let penalties = &detector.penalties;
-        let mut enter = Costs::all(penalties.foreign);
+        let halvings = (MANY_LINES as f32 / lines.clamp(2, MANY_LINES) as f32).log2();
+        let mut enter = Costs::all(penalties.foreign - (halvings * penalties.few_lines as f32) as Cost);
         enter.set(main, penalties.mix);
         enter.set(detector.preferred.unwrap_or(main), penalties.mix);
         if utf8.has_valid {
@@ -110,7 +117,7 @@ impl Transitions {
     pub fn learn(mut self, detector: &Detector, counts: &Counts) -> Self {
         let cost_of = |probability: f32| (-probability.log2() * BIT as f32).round() as Cost;
         let first_stretch = (-detector.penalties.first_stretch as f32 / BIT as f32).exp2();
-        let all_lines = counts.lines.iter().sum::<u64>() as f32;
+        let all_lines = counts.all_lines() as f32;
         for state in detector.states.iter().filter(|&state| counts.stretches[state] > 0) {
             let lines = counts.lines[state] as f32;
             let returns = (counts.stretches[state] - 1) as f32;

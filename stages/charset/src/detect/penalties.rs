@@ -8,6 +8,8 @@ use crate::model::Cost;
 pub struct Penalties {
     /// Changing to an encoding that the input has given no reason to expect.
     pub foreign: Cost,
+    /// How much less that is for each halving of a short input, whose few lines say little of what to expect.
+    pub few_lines: Cost,
     /// Changing between UTF-8 and the input's main legacy encoding, which many logs do.
     pub mix: Cost,
     /// Leaving UTF-8 in an input that is all valid UTF-8.
@@ -28,11 +30,12 @@ impl Default for Penalties {
     fn default() -> Self {
         Self {
             foreign: 260,
+            few_lines: 28,
             mix: 24,
             disbelief: 72,
-            inline: 16,
+            inline: 32,
             first_stretch: 24,
-            junk: 112,
+            junk: 144,
             cut_utf8: 44,
             bad_bytes: 56,
         }

@@ -42,7 +42,8 @@ impl Lattice<'_> {
         }
         let as_main = self.compare_as_main(evidence);
         let main = as_main.best();
-        let prior = Transitions::prior(detector, main, evidence.utf8);
+        let lines = evidence.counts.all_lines() + self.nodes.iter().map(|node| u64::from(node.lines)).sum::<u64>();
+        let prior = Transitions::prior(detector, main, evidence.utf8, lines);
         let transitions = prior.learn(detector, &evidence.counts);
         let mut search = Search { main, as_main, transitions, forward: Vec::with_capacity(self.nodes.len()) };
         let mut counts = evidence.counts.clone();
