@@ -50,13 +50,12 @@ impl Format {
         }
     }
 
-    /// Settles `Auto` by the extension of `path`, in any case and under `.gz` or `.zst`.
+    /// Settles `Auto` by the extension of `path`, in any case.
     pub(crate) fn for_path(self, path: &Path) -> Self {
         if self != Self::Auto {
             return self;
         }
         let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-        let name = name.strip_suffix(".gz").or(name.strip_suffix(".zst")).unwrap_or(&name);
         match name.rsplit_once('.').map(|(_, extension)| extension) {
             Some("csv") => Self::Csv,
             Some("tsv") => Self::Tsv,
