@@ -41,6 +41,7 @@ PIPELINES = {
     "repair": "mojibake",
     "search-index": "entities",
 }
+FORMATS = {"CSV": "csv", "TSV": "tsv", "JSON lines": "jsonl", "JSON": "json", "SQL": "sql", "HTML": "markup"}
 FIXED_INPUTS = {"big5-to-gbk": ("Big5 log", "Big5 prose"), "gbk-to-big5": ("GBK log", "GBK prose")}
 
 
@@ -50,7 +51,7 @@ def stages(bench: Bench) -> None:
         "MB/s on one core", "Stage or preset", "ASCII log", "Mixed log", "Prose", "Every line", "One line: ms, ns, ns"
     )
     jobs = [(what, "auto", busy) for what, busy in PIPELINES.items()]
-    for what, format, busy in [*jobs, ("gbi", "csv", "CSV"), ("gbi", "tsv", "TSV"), ("gbi", "jsonl", "JSON lines")]:
+    for what, format, busy in [*jobs, *(("gbi", format, kind) for kind, format in FORMATS.items())]:
         name = what.split("'")[1] if "'" in what else f"preset {what}" if format == "auto" else f"{what} on {busy}"
         if bench.only in name:
             pipeline = bench.pipeline(what, format=format)
@@ -109,7 +110,11 @@ def beside_peers(bench: Bench) -> list[tuple[str, str, float]]:
     words = bench.inputs.dictionary(100_000)
     own_words = [UTF8, f"'simplify', dictionary = ['{words}']"], {"zhconv": crate(f"zhconv-with {words}", 0.2)}
     hard = ["damaged GBK log", "one-word GBK lines", "long GBK lines", "four-byte GB18030"]
+    # These peers are told the encoding, and know no format.
+    labels = {"GBK log": "gb18030", "GBK prose": "gb18030", "Russian log": "windows-1251"}
+    labels |= {kind: "big5" for kind in ["CSV", "JSON", "SQL", "HTML"]}
     jobs = [
+        *(("to-utf8", kind, (["to-utf8"], decoding(label)[1])) for kind, label in labels.items()),
         *(("decode", kind, decoding("gb18030")) for kind in ["GBK prose", "GBK log", *hard]),
         ("decode", "Russian log", decoding("windows-1251")),
         ("decode", "Western log", decoding("windows-1252")),
@@ -127,7 +132,7 @@ def beside_peers(bench: Bench) -> list[tuple[str, str, float]]:
     results = []
     for job, kind, (chain, peers) in jobs:
         if bench.only in f"{job} {kind}":
-            pipeline, file = bench.pipeline(*chain), bench.file(kind)
+            pipeline, file = bench.pipeline(*chain, format=FORMATS.get(kind, "auto")), bench.file(kind)
             speeds = {name: peer(bench, kind) for name, peer in peers.items() if name != "iconv" or shutil.which(name)}
             ours, fastest = rust(pipeline, file), max(speeds, key=speeds.__getitem__)
             listed = ", ".join(f"{name} {figure:,.{int(figure < 10)}f}" for name, figure in speeds.items())

@@ -12,6 +12,7 @@ use std::sync::{Arc, OnceLock};
 const RECORDS_TO_PAY: usize = 2000;
 /// Lines that come in bulk count for a record in so many bytes.
 const BYTES_PER_RECORD: usize = 16;
+const LONG_RECORD: usize = 256;
 
 /// A pipeline seldom has more than a few dozen routes. One that finds no slot gets no kernel.
 const SLOT_BITS: u32 = 9;
@@ -24,7 +25,11 @@ pub struct Demand {
 }
 
 impl Demand {
-    pub const ONE_RECORD: Self = Self { records: 1 };
+    /// A record or a span of `len` bytes. A very long one, as a dump has, counts for many.
+    #[inline]
+    pub fn of_record(len: usize) -> Self {
+        Self { records: (1 + len / LONG_RECORD).min(RECORDS_TO_PAY) }
+    }
 
     pub fn of_bytes(len: usize) -> Self {
         Self { records: (len / BYTES_PER_RECORD).clamp(1, RECORDS_TO_PAY) }

@@ -41,11 +41,13 @@ impl<'a> Tables<'a> {
     }
 
     #[inline(always)]
-    fn kernel(&self, input: Input, stages: Range<usize>, output: Output) -> Option<&'a Kernel> {
+    fn kernel(&self, input: Input, stages: Range<usize>, output: Output, len: usize) -> Option<&'a Kernel> {
         if !self.kernels.policy.allows(FastPath::Tables) {
             return None;
         }
-        self.kernels.get(Route::new(input, stages, output), Demand::ONE_RECORD).filter(|kernel| !kernel.is_useless())
+        self.kernels
+            .get(Route::new(input, stages, output), Demand::of_record(len))
+            .filter(|kernel| !kernel.is_useless())
     }
 
     /// Appends all of what `bytes[range]` becomes, or nothing.
@@ -72,7 +74,7 @@ impl<'a> Tables<'a> {
         if span.is_empty() && self.plan().sees_empty_text() {
             return None;
         }
-        let kernel = self.kernel(Input::Span, 0..stages.len(), output)?;
+        let kernel = self.kernel(Input::Span, 0..stages.len(), output, span.len())?;
         if kernel.copied_len(&text.as_bytes()[span.clone()]) == span.len() {
             return Some(Outcome::Unchanged);
         }
@@ -96,7 +98,7 @@ impl<'a> Tables<'a> {
             return None;
         }
         out.clear();
-        let kernel = self.kernel(Input::Span, index..index + 1, Output::Text)?;
+        let kernel = self.kernel(Input::Span, index..index + 1, Output::Text, text.len())?;
         let progress = self.convert(kernel, text.as_bytes(), 0..text.len(), out)?;
         cx.count(Event::Entity, progress.entities);
         Some(if progress.changed == 0 { Outcome::Unchanged } else { Outcome::Changed })
@@ -127,7 +129,7 @@ impl Steps for Tables<'_> {
         cx: &mut Context,
     ) -> Result<(), Reject> {
         if let Reading::Whole(source) = *reading
-            && let Some(kernel) = self.kernel(Input::lines(source, None), 0..0, Output::Text)
+            && let Some(kernel) = self.kernel(Input::lines(source, None), 0..0, Output::Text, line.len())
             && self.convert(kernel, bytes, line.clone(), out).is_some()
         {
             return Ok(());
@@ -152,7 +154,7 @@ impl Steps for Tables<'_> {
     fn encode(&self, text: &str, out: &mut Vec<u8>, cx: &mut Context) -> Result<(), Reject> {
         let mut done = 0;
         if !self.plan().encode.to.is_unicode()
-            && let Some(kernel) = self.kernel(Input::Span, 0..0, Output::Bytes)
+            && let Some(kernel) = self.kernel(Input::Span, 0..0, Output::Bytes, text.len())
         {
             done = kernel.convert(text.as_bytes(), 0..text.len(), out).at;
             self.kernels.usage.add(FastPath::Tables, done);

@@ -128,8 +128,8 @@ impl RepairStage {
         }
         let destroyed_before = cx.counted(Event::Destroyed);
         let mut text = Cow::Borrowed(original);
-        for _ in 0..MOST_MISTAKES {
-            let repairs = self.repairer.repairs(&text, evidence);
+        for round in 0..MOST_MISTAKES {
+            let repairs = self.repairer.repairs(&text, round, evidence);
             if repairs.is_empty() {
                 break;
             }
@@ -214,8 +214,8 @@ pub fn diagnose(text: &str, records: &str) -> (Vec<Finding>, Vec<Destruction>) {
     };
     let mut text = text.to_owned();
     let mut findings = Vec::new();
-    for _ in 0..MOST_MISTAKES {
-        let repairs = repairer.repairs(&text, &|| Some(&evidence));
+    for round in 0..MOST_MISTAKES {
+        let repairs = repairer.repairs(&text, round, &|| Some(&evidence));
         if repairs.is_empty() {
             break;
         }

@@ -24,9 +24,10 @@ pub struct Evidence {
 }
 
 impl Evidence {
-    /// Whether the records show mojibake, or are too few to show that there is none.
-    pub(super) fn leaves_doubt(&self) -> bool {
-        !self.rates.is_empty() || self.unseen == 0
+    /// Whether the records are too few to show that there is no mojibake, or show some. That is reason to doubt a
+    /// record as it came, but not what a `round` of repair has made of it.
+    pub(super) fn leaves_doubt(&self, round: usize) -> bool {
+        if self.rates.is_empty() { self.unseen == 0 } else { round == 0 }
     }
 
     pub(super) fn usual_mistakes(&self) -> &[Mistake] {
@@ -71,7 +72,7 @@ impl Repairer {
             let record = &records[start..records.floor_char_boundary(end.min(at + passage::LONGEST))];
             count += 1;
             if prefilter::oddness(record) > VERY_ODD {
-                mistakes.extend(self.repairs(record, &|| None).iter().map(|repair| repair.mistake));
+                mistakes.extend(self.repairs(record, 0, &|| None).iter().map(|repair| repair.mistake));
             }
             at = records.ceil_char_boundary(end.max(start + records.len() / size));
             at += ascii_len(&records.as_bytes()[at..]);

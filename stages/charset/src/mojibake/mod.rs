@@ -102,12 +102,12 @@ pub struct Repair {
 /// Whether `text` may hold mojibake, or the marks of destroyed text. This is quick.
 #[inline]
 pub fn is_suspect<'e>(text: &str, evidence: &dyn Fn() -> Option<&'e Evidence>) -> bool {
-    is_worth_a_search(prefilter::oddness(text), evidence)
+    is_worth_a_search(prefilter::oddness(text), 0, evidence)
 }
 
 #[inline]
-fn is_worth_a_search<'e>(oddness: Cost, evidence: &dyn Fn() -> Option<&'e Evidence>) -> bool {
-    oddness > VERY_ODD || (oddness > 0 && evidence().is_none_or(Evidence::leaves_doubt))
+fn is_worth_a_search<'e>(oddness: Cost, round: usize, evidence: &dyn Fn() -> Option<&'e Evidence>) -> bool {
+    oddness > VERY_ODD || (oddness > 0 && evidence().is_none_or(|evidence| evidence.leaves_doubt(round)))
 }
 
 /// Finds mojibake.
@@ -152,11 +152,12 @@ impl Repairer {
 
     /// The repairs that undo the last mistake in `text`, from left to right: one, unless the text is long.
     ///
-    /// `evidence` is asked for only if the text is suspect. It is `None` for a text on its own.
-    pub fn repairs<'e>(&self, text: &str, evidence: &dyn Fn() -> Option<&'e Evidence>) -> Vec<Repair> {
+    /// `round` counts the mistakes that have been undone already. `evidence` is asked for only if the text is suspect.
+    /// It is `None` for a text on its own.
+    pub fn repairs<'e>(&self, text: &str, round: usize, evidence: &dyn Fn() -> Option<&'e Evidence>) -> Vec<Repair> {
         thread_local!(static SCRATCH: Cell<Scratch> = Cell::default());
         let mut repairs = Vec::new();
-        if !is_suspect(text, evidence) {
+        if !is_worth_a_search(prefilter::oddness(text), round, evidence) {
             return repairs;
         }
         let mut scratch = SCRATCH.take();
@@ -164,7 +165,7 @@ impl Repairer {
         while start < text.len() {
             scratch.passage.read(text, start);
             start = scratch.passage.next_start();
-            if let Some(repair) = self.search(&mut scratch, evidence) {
+            if let Some(repair) = self.search(&mut scratch, round, evidence) {
                 start = start.max(repair.pieces.last().map_or(0, |piece| piece.0.end));
                 repairs.push(repair);
             }
@@ -173,7 +174,12 @@ impl Repairer {
         repairs
     }
 
-    fn search<'e>(&self, scratch: &mut Scratch, evidence: &dyn Fn() -> Option<&'e Evidence>) -> Option<Repair> {
+    fn search<'e>(
+        &self,
+        scratch: &mut Scratch,
+        round: usize,
+        evidence: &dyn Fn() -> Option<&'e Evidence>,
+    ) -> Option<Repair> {
         if let Some(repair) = evidence().and_then(|evidence| usual_repair(scratch, evidence)) {
             return Some(repair);
         }
@@ -188,7 +194,7 @@ impl Repairer {
             }
         }
         passage.score();
-        if !is_worth_a_search(passage.oddness(), evidence) {
+        if !is_worth_a_search(passage.oddness(), round, evidence) {
             return None;
         }
         if !may_be_obvious {
