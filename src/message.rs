@@ -39,8 +39,10 @@ pub fn lossless(bytes: &[u8]) -> String {
     bytes.utf8_chunks().map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii())).collect()
 }
 
+/// It has slashes on Windows too, as the part of a name that is inside an archive does.
 pub fn name_of(path: &Path) -> String {
-    lossless(path.as_os_str().as_encoded_bytes())
+    let name = lossless(path.as_os_str().as_encoded_bytes());
+    if cfg!(windows) { name.replace('\\', "/") } else { name }
 }
 
 /// "; did you mean …?" for the nearest of `known`, if one is near.

@@ -2,10 +2,10 @@
 
 use super::args::JobArgs;
 use super::{say, summary};
+use crate::files::stdout_identity;
 use crate::{Control, Error, Job, Pipeline};
 use crossbeam_channel::{Receiver, RecvTimeoutError};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
-use signal_hook::consts::signal;
 use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 
@@ -28,11 +28,11 @@ pub fn run(pipeline: &Pipeline, args: JobArgs) -> Result<(), Error> {
         job.output.as_ref().or(pipeline.file.output.path.as_ref()).is_none_or(|path| path.as_os_str() == "-");
     let reads_stdin = job.inputs.is_empty() && pipeline.file.input_paths.is_empty();
     if reads_stdin && io::stdin().is_terminal() && !quiet {
-        say("Reading standard input; end it with Ctrl-D.");
+        say(format_args!("Reading standard input; end it with {}.", if cfg!(windows) { "Ctrl-Z" } else { "Ctrl-D" }));
     }
     cancel_on_signals(&job.control);
     // A bar would get mixed up with data on the same terminal, even through a pager.
-    let shares_screen = writes_stdout && !std::fs::metadata("/dev/stdout").is_ok_and(|metadata| metadata.is_file());
+    let shares_screen = writes_stdout && stdout_identity().is_none();
     let started = Instant::now();
     let (finished, waiting) = crossbeam_channel::bounded::<()>(0);
     let result = std::thread::scope(|scope| {
@@ -56,14 +56,26 @@ pub fn run(pipeline: &Pipeline, args: JobArgs) -> Result<(), Error> {
 }
 
 /// The first signal lets the job clean up. A second ends the process, in case a write is stuck.
+#[cfg(unix)]
 fn cancel_on_signals(control: &Control) {
+    use signal_hook::consts::signal;
     for signal in [signal::SIGINT, signal::SIGTERM] {
         let _ = signal_hook::flag::register_conditional_default(signal, control.cancelled.clone());
         let _ = signal_hook::flag::register(signal, control.cancelled.clone());
     }
     // With a handler, a file size limit is an error like a full disk, rather than the end of the process.
-    #[cfg(unix)]
     let _ = signal_hook::flag::register(signal::SIGXFSZ, std::sync::Arc::default());
+}
+
+/// The same for Ctrl-C and Ctrl-Break.
+#[cfg(windows)]
+fn cancel_on_signals(control: &Control) {
+    let cancelled = control.cancelled.clone();
+    let _ = ctrlc::set_handler(move || {
+        if cancelled.swap(true, std::sync::atomic::Ordering::Relaxed) {
+            std::process::exit(super::INTERRUPTED.into());
+        }
+    });
 }
 
 /// Until `finished` is disconnected. A short run shows nothing.

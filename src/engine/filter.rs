@@ -49,6 +49,7 @@ fn matches(set: &GlobSet, path: &Path) -> bool {
 fn glob_set(patterns: &[String]) -> Result<GlobSet, globset::Error> {
     let mut set = GlobSetBuilder::new();
     for pattern in patterns {
+        let pattern = pattern.replace(std::path::MAIN_SEPARATOR, "/");
         let pattern = pattern.trim_end_matches('/');
         let anywhere = if pattern.contains('/') { "" } else { "**/" };
         let pattern = pattern.trim_start_matches("./").trim_start_matches('/');

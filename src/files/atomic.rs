@@ -22,8 +22,8 @@ pub struct AtomicFile {
 }
 
 /// The standard stream that `path` is another name of, as `/dev/stdout` is. Replacing it would lose what `>>` keeps.
-fn standard_stream(path: &Path, metadata: &fs::Metadata) -> Option<File> {
-    let wanted = identity(path, metadata)?;
+fn standard_stream(path: &Path) -> Option<File> {
+    let wanted = identity(path, &path.metadata().ok()?)?;
     let is_same = |stream: &File| {
         stream_identity(stream).or_else(|| identity(Path::new(""), &stream.metadata().ok()?)) == Some(wanted)
     };
@@ -32,13 +32,9 @@ fn standard_stream(path: &Path, metadata: &fs::Metadata) -> Option<File> {
 
 /// Opens `path` if it is something to write in place, rather than a file to replace.
 pub fn open_direct(path: &Path) -> io::Result<Option<File>> {
-    match fs::metadata(path) {
-        Ok(metadata) if metadata.is_file() => Ok(standard_stream(path, &metadata)),
-        Ok(metadata) => {
-            standard_stream(path, &metadata).map_or_else(|| OpenOptions::new().write(true).open(path), Ok).map(Some)
-        }
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        Err(error) => Err(error),
+    match standard_stream(path) {
+        None if platform::is_special(path) => OpenOptions::new().write(true).open(path).map(Some),
+        stream => Ok(stream),
     }
 }
 
@@ -77,7 +73,11 @@ impl AtomicFile {
         }
         // A symbolic link stays one: the file behind it is replaced.
         match fs::symlink_metadata(path) {
-            Ok(link) if link.is_symlink() => Self::create(&folder_of(path).join(fs::read_link(path)?), readers),
+            Ok(link) if link.is_symlink() => match path.metadata() {
+                // Such as a loop of links.
+                Err(error) if error.kind() != ErrorKind::NotFound => Err(error),
+                _ => Self::create(&folder_of(path).join(fs::read_link(path)?), readers),
+            },
             Ok(earlier) => {
                 let new = Self::replacing(path, Readers::Nobody)?;
                 platform::copy_access(path, &earlier, &new.file)?;

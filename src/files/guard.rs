@@ -77,15 +77,14 @@ impl<'a> Guard<'a> {
 
     /// Takes `path` for `what`.
     pub fn claim(&mut self, path: &Path, what: Claimant<'a>) -> Result<(), Error> {
+        if matches!(what, Claimant::Named(_)) && platform::is_special(path) {
+            return Ok(());
+        }
         let mut real = self.real_output(path)?;
         // The second finds `new/../input.log`, which the first cannot see before `new` is made.
-        match fs::metadata(path).or_else(|_| fs::metadata(&real)) {
-            Ok(metadata) if !metadata.is_file() && matches!(what, Claimant::Named(_)) => return Ok(()),
-            Ok(metadata) if metadata.is_file() => {
-                self.check_is_no_input(platform::identity(&real, &metadata), &name_of(path))?;
-                real = real.canonicalize().unwrap_or(real);
-            }
-            _ => {}
+        if let Some(metadata) = fs::metadata(path).or_else(|_| fs::metadata(&real)).ok().filter(fs::Metadata::is_file) {
+            self.check_is_no_input(platform::identity(&real, &metadata), &name_of(path))?;
+            real = real.canonicalize().unwrap_or(real);
         }
         self.take(real, path, what)
     }

@@ -20,6 +20,6 @@ pub use {
     finder::find,
     inputs::Found,
     outputs::{NEEDS_OUTPUT, OUTPUT_EXISTS},
-    platform::{standard_error, standard_output},
+    platform::{standard_error, standard_output, stdout_identity},
     run::NEEDS_REJECTS,
 };

@@ -48,8 +48,7 @@ impl Sink for FileSink<'_> {
     }
 
     fn is_direct(&self) -> bool {
-        let is_special = || self.path.metadata().is_ok_and(|metadata| !metadata.is_file());
-        self.file.as_ref().map_or_else(is_special, AtomicFile::is_direct)
+        self.file.as_ref().map_or_else(|| platform::is_special(self.path), AtomicFile::is_direct)
     }
 
     fn commit(mut self: Box<Self>) -> Result<(), Error> {
@@ -66,10 +65,7 @@ pub fn check_joined(output: Option<&Path>, job: &Job, mut guard: Guard) -> Resul
         ))),
         Some(path) => guard.claim(path, Claimant::Named("the output")),
         None if job.skip_existing => Err(Error::Usage(NEEDS_OUTPUT.into())),
-        None => {
-            let stdout = platform::unbuffered(io::stdout()).ok();
-            guard.check_is_no_input(stdout.and_then(|stdout| platform::stream_identity(&stdout)), "<stdout>")
-        }
+        None => guard.check_is_no_input(platform::stdout_identity(), "<stdout>"),
     }
 }
 

@@ -4,7 +4,7 @@
 //! rejected records in here, and a resumed run can go on adding.
 
 use super::atomic::{AtomicFile, check_is_replaceable, folder_of, open_direct};
-use super::platform::Readers;
+use super::platform::{Readers, is_special};
 use crate::engine::Rejects;
 use crate::message::{PrintableJson, name_of};
 use crate::record::{Refusal, Refused};
@@ -49,18 +49,14 @@ impl RejectsFile {
     /// Finds a bad path now, rather than after hours of work.
     pub fn check_is_writable(&self) -> Result<(), Error> {
         check_is_replaceable(&self.path).map_err(|error| self.failure(error))?;
-        if !self.path.exists() || self.path.is_dir() {
+        if self.path.is_dir() || !(self.path.exists() || is_special(&self.path)) {
             AtomicFile::create(&self.path, self.readers).map_err(|error| self.failure(error))?;
         }
         Ok(())
     }
 
     pub fn spool(&self, task: usize) -> RejectsSpool<'_> {
-        let folder = if self.path.exists() && !self.path.is_file() {
-            std::env::temp_dir()
-        } else {
-            folder_of(&self.path).into()
-        };
+        let folder = if is_special(&self.path) { std::env::temp_dir() } else { folder_of(&self.path).into() };
         RejectsSpool { file: self, task, lines: tempfile::spooled_tempfile_in(1 << 20, folder) }
     }
 

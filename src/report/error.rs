@@ -63,7 +63,11 @@ impl Error {
 
     /// Whether the output is a pipe that its reader has closed.
     pub fn is_closed_pipe(&self) -> bool {
-        matches!(self, Self::Io { source, .. } if source.kind() == io::ErrorKind::BrokenPipe)
+        /// The standard library gives this error of Windows no kind.
+        const PIPE_NOT_CONNECTED: i32 = 233;
+        let Self::Io { source, .. } = self else { return false };
+        source.kind() == io::ErrorKind::BrokenPipe
+            || (cfg!(windows) && source.raw_os_error() == Some(PIPE_NOT_CONNECTED))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Whatever goes wrong, there is a message, an earlier output stays as it was, and no temporary file is left.
 
-use crate::sandbox::{Ran, Sandbox, gzip};
+use crate::sandbox::{Ran, Sandbox, gzip, wine_folder};
 use std::io::{Read, Write};
 use std::process::Child;
 
@@ -67,7 +67,7 @@ fn a_full_disk() {
 
 #[test]
 fn a_record_past_the_limit() {
-    let script = "hanpipe run <(echo 'input.max_record = 100') in -o out";
+    let script = "echo 'input.max_record = 100' > p; trap 'rm p' EXIT; hanpipe run p in -o out";
     check_fails(long_text() + &"x".repeat(101), script, &["in:100001:", "longer than 100 bytes", "max_record"]);
 }
 
@@ -81,7 +81,7 @@ fn stopped_by(signal: &str) -> Ran {
     let ran = Ran::from(child);
     assert_eq!(sandbox.text("out"), "earlier");
     // Only Linux has files without a name.
-    if signal != "KILL" || cfg!(target_os = "linux") {
+    if signal != "KILL" || (cfg!(target_os = "linux") && wine_folder().is_none()) {
         assert_untouched(&sandbox);
     }
     ran
@@ -90,6 +90,10 @@ fn stopped_by(signal: &str) -> Ran {
 #[test]
 fn ctrl_c() {
     stopped_by("INT").ends(130, &["interrupted"]);
+}
+
+#[test]
+fn sigterm() {
     stopped_by("TERM").ends(130, &["interrupted"]);
 }
 
@@ -140,7 +144,7 @@ fn controls_from_the_data_never_reach_the_terminal() {
         "diff gbi in",
         "detect --json in",
         "detect --lines --json in",
-        "convert in/*.csv --report /dev/stdout -o out",
+        "convert in/*.csv --report r.json -o out; cat r.json",
         "convert 'in/[z-'$'\\e]'",
         "stages a $'\\e[2J\\u202e'",
     ] {

@@ -1,6 +1,6 @@
 //! Inputs, outputs, rejects and reports.
 
-use crate::sandbox::{Sandbox, encoded, gzip};
+use crate::sandbox::{Sandbox, encoded, gzip, wine_folder};
 use serde_json::{Value, json};
 use std::io::Read;
 
@@ -108,13 +108,25 @@ fn a_compressed_output_of_many_blocks_is_one_valid_file() {
 fn an_input_is_never_written_to_under_any_name() {
     let sandbox = Sandbox::new();
     sandbox.write("d/a.log", "Ａ\n").run("ln d/a.log hard && ln -s d/a.log soft").ends(0, &[]);
-    for output in
-        ["-o d/a.log", "-o hard", "-o soft", "-o d/", "-o new/../d/a.log", ">> hard", "--report hard", "--rejects soft"]
+    for output in ["-o d/a.log", "-o hard", "-o soft", "-o d/", "-o new/../d/a.log", "--report hard", "--rejects soft"]
     {
         sandbox.run(&format!("hanpipe run gbi d/a.log {output}")).ends(2, &["is the input d/a.log"]);
     }
-    sandbox.run("hanpipe run gbi -o hard < d/a.log").ends(2, &["is the input"]);
+    // To a Windows program, a file that a Unix shell has opened for it is no file.
+    let shell = if wine_folder().is_some() { "wine cmd /c" } else { "bash -c" };
+    for redirected in ["d/a.log >> hard", "-o hard < soft"] {
+        sandbox.run(&format!("{shell} 'hanpipe run gbi {redirected}'")).ends(2, &["is the input"]);
+    }
     assert_eq!(sandbox.text("d/a.log"), "Ａ\n");
+}
+
+#[test]
+fn the_null_device_is_written_directly() {
+    let sandbox = Sandbox::new();
+    let null = if wine_folder().is_some() { "NUL" } else { "/dev/null" };
+    let script = format!("hanpipe convert in -o {null} --report {null} --rejects {null}");
+    sandbox.write("in", "text\n").run(&script).ends(0, &["1 record"]);
+    assert_eq!(sandbox.files(), ["in"]);
 }
 
 #[test]

@@ -1,9 +1,14 @@
 //! Input past each limit, under a memory cap of 1 GB.
 
-use crate::sandbox::{Ran, Sandbox, encoded, gzip};
+use crate::sandbox::{Ran, Sandbox, encoded, gzip, wine_folder};
+
+/// macOS has no such limit, and Wine reserves more than that for itself.
+fn can_cap() -> bool {
+    cfg!(target_os = "linux") && wine_folder().is_none()
+}
 
 fn capped(sandbox: &Sandbox, args: &str) -> Ran {
-    let cap = if cfg!(target_os = "linux") { "ulimit -v 1000000" } else { ":" };
+    let cap = if can_cap() { "ulimit -v 1000000" } else { ":" };
     sandbox.run(&format!("{cap}; hanpipe {args} --threads 2"))
 }
 
@@ -83,7 +88,7 @@ fn check_long_line(preset: &str, [open, close]: [&str; 2], expected_sentence: &[
     };
     let sandbox = Sandbox::new();
     sandbox.write("in", file(&sentence, b"\xb6"));
-    let cap = if cfg!(target_os = "linux") { "ulimit -v 1048576" } else { ":" };
+    let cap = if can_cap() { "ulimit -v 1048576" } else { ":" };
     sandbox.run(&format!("{cap}; hanpipe run {preset} in -o out --threads 16")).ends(0, &["1 byte did not decode"]);
     assert!(sandbox.read("out") == file(expected_sentence, expected_cut.as_bytes()));
 }

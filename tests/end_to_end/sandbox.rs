@@ -7,6 +7,11 @@ use std::process::{Child, Command, Stdio};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_hanpipe");
 
+/// Under tools/test-windows, the folder of a `hanpipe` that runs the Windows build.
+pub fn wine_folder() -> Option<PathBuf> {
+    std::env::var_os("HANPIPE_UNDER_WINE").map(PathBuf::from)
+}
+
 pub fn in_project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
@@ -78,9 +83,7 @@ impl Sandbox {
 
     /// Starts a bash script with `hanpipe` on its path, and pipes on all three streams.
     pub fn spawn(&self, script: &str) -> Child {
-        // tools/test-windows has another build tested.
-        let folder =
-            std::env::var_os("HANPIPE_UNDER_WINE").unwrap_or_else(|| Path::new(BINARY).parent().unwrap().into());
+        let folder = wine_folder().unwrap_or_else(|| Path::new(BINARY).parent().unwrap().into());
         let path = format!("{}:{}", folder.display(), std::env::var("PATH").unwrap());
         let mut command = Command::new("bash");
         command.args(["-eo", "pipefail", "-c", script]).env("PATH", path).current_dir(&self.0);

@@ -5,3 +5,8 @@
 mod system;
 
 pub use system::*;
+
+/// That of standard output, if it is a file.
+pub fn stdout_identity() -> Option<Identity> {
+    stream_identity(&unbuffered(std::io::stdout()).ok()?)
+}

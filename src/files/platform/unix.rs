@@ -28,6 +28,11 @@ pub fn stream_size(stream: &File) -> Option<u64> {
     stream.metadata().ok().filter(Metadata::is_file).map(|metadata| metadata.len())
 }
 
+/// Whether something that is no regular file has this name.
+pub fn is_special(path: &Path) -> bool {
+    path.metadata().is_ok_and(|metadata| !metadata.is_file())
+}
+
 /// Who besides its owner may read a file, so that a private log has no public copy.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Readers {

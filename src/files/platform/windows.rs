@@ -5,7 +5,7 @@ use std::fs::{self, File, Metadata, OpenOptions};
 use std::io::{self, IsTerminal, Read, Write};
 use std::os::windows::fs::{FileTypeExt, OpenOptionsExt, symlink_dir, symlink_file};
 use std::os::windows::io::AsHandle;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf, Prefix};
 
 const FILE_WRITE_ATTRIBUTES: u32 = 0x100;
 /// Without it, a folder cannot be opened.
@@ -32,6 +32,13 @@ pub fn stream_size(stream: &File) -> Option<u64> {
 /// The metadata of a pipe says that it is a file.
 fn is_on_disk(stream: &File) -> bool {
     winapi_util::file::typ(stream).is_ok_and(|kind| kind.is_disk())
+}
+
+/// Whether something that is no regular file has this name. A device, such as `NUL`, has no metadata to tell by.
+pub fn is_special(path: &Path) -> bool {
+    let is_device =
+        |part: Component| matches!(part, Component::Prefix(prefix) if matches!(prefix.kind(), Prefix::DeviceNS(_)));
+    std::path::absolute(path).is_ok_and(|path| path.components().any(is_device)) || path.is_dir()
 }
 
 /// Who may read a file is up to its folder.
