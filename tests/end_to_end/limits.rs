@@ -164,6 +164,7 @@ for name, kind in ('name', tarfile.GNUTYPE_LONGNAME), ('line', tarfile.REGTYPE):
     header = tarfile.TarInfo(name)
     header.type, header.size = kind, 2 << 30
     open(name + '.tgz', 'wb').write(gzip.compress(header.tobuf()) + letters)
+open('names.tgz', 'wb').write(gzip.compress(tarfile.TarInfo('a' * 3_000_000).tobuf()) * 1000)
 xz = bytearray(lzma.compress(b'line\\n'))
 xz[16] = 38
 xz[20:24] = struct.pack('<I', zlib.crc32(xz[12:20]))
@@ -172,10 +173,22 @@ open('dictionary.xz', 'wb').write(xz)",
     for (name, error) in [
         ("overlap.zip", "its members overlap"),
         ("name.tgz", "headers take over 4 MiB"),
+        ("names.tgz", "the names of its members take over 64 MiB"),
         ("line.tgz", "line.tgz/line:1: the record is longer than"),
         ("dictionary.xz", "a dictionary over 128 MiB"),
     ] {
         capped(&sandbox, &format!("convert {name} -o out/")).ends(1, &[error]);
         assert!(!sandbox.path("out").join(name).exists());
     }
+}
+
+#[test]
+fn a_small_tar_of_endless_members_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.python(
+        "import gzip, tarfile
+open('in.tgz', 'wb').write(gzip.compress(tarfile.TarInfo('empty').tobuf() * 10_000) * 1000)",
+    );
+    capped(&sandbox, "convert in.tgz -o out/").ends(1, &["cannot read in.tgz: it has over a million members"]);
+    assert_eq!(sandbox.files(), ["in.tgz"]);
 }

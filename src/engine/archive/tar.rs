@@ -11,6 +11,9 @@ use tar::{EntryType, Header};
 pub const TAR_BLOCK: u64 = 512;
 /// The crate holds long names and extended headers in memory, whatever length they claim.
 const MAX_HEADERS: usize = 4 << 20;
+/// Each member's name and report stay in memory, and a small compressed tar can hold any number of headers.
+const MAX_MEMBERS: usize = 1_000_000;
+const MAX_NAMES: usize = 64 << 20;
 
 /// All that is needed to write an entry again.
 pub struct Entry {
@@ -27,7 +30,9 @@ pub struct Entry {
 /// Reads as the data of the entry in hand.
 pub struct Reader<R> {
     stream: R,
+    /// The number of entries so far, and the length of all their names.
     entries: usize,
+    names_len: usize,
     /// What is left of the data, and the padding after it.
     unread: u64,
     padding: u64,
@@ -37,7 +42,7 @@ pub struct Reader<R> {
 
 impl<R: Read> Reader<R> {
     pub fn new(stream: R) -> Self {
-        Self { stream, entries: 0, unread: 0, padding: 0, is_broken: false }
+        Self { stream, entries: 0, names_len: 0, unread: 0, padding: 0, is_broken: false }
     }
 
     pub fn next_entry(&mut self) -> io::Result<Option<Entry>> {
@@ -53,7 +58,7 @@ impl<R: Read> Reader<R> {
             let parsed = parse_entry(&mut headers, self.entries);
             match parsed {
                 Ok(Some(entry)) => {
-                    self.entries += 1;
+                    self.count(&entry.member)?;
                     self.unread = entry.size;
                     self.padding = entry.size.wrapping_neg() % TAR_BLOCK;
                     return Ok(Some(entry));
@@ -65,6 +70,18 @@ impl<R: Read> Reader<R> {
                 Err(error) if !headers.has_ended => return Err(explained("tar", error)),
                 _ => return Err(explained("tar", ErrorKind::UnexpectedEof.into())),
             }
+        }
+    }
+
+    fn count(&mut self, member: &Member) -> io::Result<()> {
+        self.entries += 1;
+        self.names_len += member.path.len();
+        if self.entries > MAX_MEMBERS {
+            Err(io::Error::other("it has over a million members; unpack it first"))
+        } else if self.names_len > MAX_NAMES {
+            Err(io::Error::other("the names of its members take over 64 MiB; unpack it first"))
+        } else {
+            Ok(())
         }
     }
 }
