@@ -41,8 +41,8 @@ pub fn lossless(bytes: &[u8]) -> String {
 
 /// It has slashes on Windows too, as the part of a name that is inside an archive does.
 pub fn name_of(path: &Path) -> String {
-    let name = lossless(path.as_os_str().as_encoded_bytes());
-    if cfg!(windows) { name.replace('\\', "/") } else { name }
+    let slashed = |&byte: &u8| if std::path::is_separator(byte.into()) { b'/' } else { byte };
+    lossless(&path.as_os_str().as_encoded_bytes().iter().map(slashed).collect::<Vec<_>>())
 }
 
 /// "; did you mean …?" for the nearest of `known`, if one is near.

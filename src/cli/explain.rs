@@ -46,12 +46,11 @@ pub fn explain(pipeline: &Pipeline, args: &ExplainArgs) -> Result<(), Error> {
 fn subject(plan: &Plan, args: &ExplainArgs, surroundings: &mut String) -> Result<(Vec<u8>, Guess), Error> {
     if let (Some(path), Some(wanted)) = (&args.file, args.line) {
         let filter = Filter::default();
-        let [found] = find(Path::new(""), std::slice::from_ref(path), &filter, None)
-            .files
-            .try_into()
-            .ok()
-            .filter(|_| Archive::of_name(path).is_none())
-            .ok_or_else(|| Error::Usage("--file takes one file, and no folder or archive".into()))?;
+        let files = find(Path::new(""), std::slice::from_ref(path), &filter, None).files;
+        let found = match <[_; 1]>::try_from(files) {
+            Ok([only]) if Archive::of_name(path).is_none() => only,
+            _ => return Err(Error::Usage("--file takes one file, and no folder or archive".into())),
+        };
         // A prescan would amend the bytes, and cut long lines.
         let format = plan.input.format.for_path(Compression::inner_name(path));
         let format = if format::prescan(format).is_some() { Format::Lines } else { format };
@@ -127,11 +126,14 @@ fn characters(line: &[u8], guess: &Guess) -> String {
         code.inspect(|code| code.push_to(&mut text));
         [if code.is_some() { Printable(&text).to_string() } else { "(invalid)".into() }, spaced_hex(&line[range])]
     });
-    let (mut text, mut rows, mut used) = (heading, [Vec::new(), Vec::new()], 0);
+    let mut text = heading;
+    let mut rows = [Vec::new(), Vec::new()];
+    let mut used = 0;
     for cell in cells.by_ref().take(CHARACTERS) {
         let width = 2 + cell[0].width().max(cell[1].len());
         if used + width > SCREEN_WIDTH {
-            (text, used) = (text + &columns(&std::mem::take(&mut rows)), 0);
+            text += &columns(&std::mem::take(&mut rows));
+            used = 0;
         }
         used += width;
         rows.iter_mut().zip(cell).for_each(|(row, part)| row.push(part));
@@ -160,7 +162,8 @@ fn mojibake(text: &str, surroundings: &str) -> String {
     for finding in &findings {
         let rows = [("seen", &finding.garbled), ("was", &finding.restored)]
             .map(|(label, text)| vec![label.into(), Printable(text).to_string()]);
-        let (written, read) = (finding.written.name().to_uppercase(), finding.read.name().to_uppercase());
+        let written = finding.written.name().to_uppercase();
+        let read = finding.read.name().to_uppercase();
         story +=
             &format!("Mojibake: {written} was read as {read}. The `repair` stage undoes this.\n{}", columns(&rows));
     }
@@ -218,7 +221,8 @@ fn stages(plan: &Plan, line: &[u8], reading: &Reading) -> String {
     }
     match record.process_value(&Reference(plan), ValueInput::Bytes { bytes: line, range: 0..line.len(), reading }) {
         Ok((result, _)) => {
-            let (mut encoded, mut bytes) = (Vec::new(), Vec::new());
+            let mut encoded = Vec::new();
+            let mut bytes = Vec::new();
             plan.encode.to.encode_held(result, &mut encoded);
             plan.encode.to.finish(&encoded, &mut bytes);
             rows.extend([

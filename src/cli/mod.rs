@@ -1,26 +1,28 @@
 //! The `hanpipe` command, for a binary that adds stages of its own.
 
 mod args;
+mod check;
 mod convert;
 mod detect;
 mod diff;
 mod explain;
+mod init;
 mod lines;
+mod load;
 mod run;
+mod stages;
 mod summary;
 
 use crate::files::{NEEDS_OUTPUT, NEEDS_REJECTS, standard_error, standard_output};
-use crate::message::{Printable, name_of, suggestion};
-use crate::pipeline::preset_toml;
-use crate::report::counted;
-use crate::{Error, Pipeline, PipelineError, PipelineSource, Registry};
+use crate::message::Printable;
+use crate::{Error, Registry};
 use args::Command;
 use clap::{CommandFactory, Parser};
 use hanpipe_builtin::is_safe;
+use load::load;
 use std::ffi::OsString;
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
 
 const FAILED: u8 = 1;
 const BAD_USAGE: u8 = 2;
@@ -49,9 +51,11 @@ pub fn main(args: impl IntoIterator<Item = OsString>, registry: &Registry) -> u8
         Command::Explain(args) => {
             load(&args.pipeline, registry).and_then(|pipeline| explain::explain(&pipeline, &args))
         }
-        Command::Check { pipelines } => return pipelines.iter().map(|path| check(path, registry)).max().unwrap_or(0),
-        Command::Stages { name, markdown } => stages(name, markdown, registry).and_then(print),
-        Command::Init { preset } => init(&preset),
+        Command::Check { pipelines } => {
+            return pipelines.iter().map(|path| check::check(path, registry)).max().unwrap_or(0);
+        }
+        Command::Stages { name, markdown } => stages::stages(name, markdown, registry).and_then(print),
+        Command::Init { preset } => init::init(&preset),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Command::command(), "hanpipe", &mut script);
@@ -96,86 +100,4 @@ fn advice(error: &Error) -> &'static str {
         Error::Usage(message) if message == NEEDS_OUTPUT => "; add -o, or leave out --skip-existing",
         _ => "",
     }
-}
-
-/// A file, or else a preset.
-fn load(path: &Path, registry: &Registry) -> Result<Pipeline, Error> {
-    /// No pipeline is this long, so it is an input, and reading it would only take time.
-    const LONGEST: u64 = 64 << 20;
-    let name = name_of(path);
-    let metadata = path.metadata().ok().filter(|metadata| !metadata.is_dir());
-    let is_toml = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
-    let is_word = path.extension().is_none() && !name.contains(std::path::is_separator) && name != "-";
-    let advise = |error| match error {
-        Error::Pipeline(PipelineError { message, place }) if !is_toml => {
-            let advice = format!("the pipeline comes before the inputs, as in `hanpipe run to-utf8 {name}`");
-            PipelineError { message: format!("{message}\n{advice}"), place }.into()
-        }
-        other => other,
-    };
-    match metadata {
-        None if is_word && (!path.exists() || preset_toml(&name).is_ok()) => PipelineSource::preset(&name)?.build(registry),
-        None if path == Path::new("pipeline.toml") => {
-            Err(Error::Usage("there is no pipeline.toml here; name a preset, as in `hanpipe run to-utf8`, or write one with `hanpipe init`".into()))
-        }
-        Some(metadata) if metadata.len() > LONGEST => Err(advise(PipelineError { message: format!("{name} is too long for a pipeline"), place: None }.into())),
-        _ => PipelineSource::read(path).and_then(|source| source.build(registry)).map_err(advise),
-    }
-}
-
-fn check(path: &Path, registry: &Registry) -> u8 {
-    let pipeline = match load(path, registry) {
-        Ok(pipeline) => pipeline,
-        Err(error) => return fail(&error),
-    };
-    let name = name_of(path);
-    let failures = pipeline.run_tests();
-    let name = Printable(&name);
-    for failure in &failures {
-        let expected = Printable(&failure.expected);
-        let actual = Printable(&failure.actual);
-        say(format_args!(
-            "error: {name}:{}: the test failed\n  expected: {expected}\n    actual: {actual}",
-            failure.line
-        ));
-    }
-    let tests = pipeline.test_count();
-    say(format_args!("{name}: valid; {} of {} passed", tests - failures.len(), counted(tests as u64, "test")));
-    if failures.is_empty() { 0 } else { FAILED }
-}
-
-fn stages(name: Option<String>, markdown: bool, registry: &Registry) -> Result<String, Error> {
-    let types = registry.types();
-    if let Some(name) = name {
-        let nearest = || suggestion(&name, types.iter().map(|known| known.name.as_str())).unwrap_or_default();
-        let stage =
-            registry.get(&name).ok_or_else(|| Error::Usage(format!("unknown stage type `{name}`{}", nearest())))?;
-        return Ok(format!("{}: {}\n", stage.name, stage.manual));
-    }
-    if markdown {
-        let pages: String = types.iter().map(|stage| format!("\n## `{}`\n\n{}\n", stage.name, stage.manual)).collect();
-        return Ok(format!(
-            "# Stages\n\n<!-- Written by `hanpipe stages --markdown`. Edit the stage's source instead. -->\n{pages}"
-        ));
-    }
-    let rows: String = types
-        .iter()
-        .map(|stage| format!("{:15} {}\n", stage.name, stage.manual.lines().next().unwrap_or_default()))
-        .collect();
-    Ok(rows + "\n`hanpipe stages TYPE` shows a stage's options.\n")
-}
-
-fn init(preset: &str) -> Result<(), Error> {
-    let toml = preset_toml(preset)?;
-    let path = PathBuf::from("pipeline.toml");
-    std::fs::File::create_new(&path).and_then(|mut file| file.write_all(toml.as_bytes())).map_err(
-        |error| match error.kind() {
-            io::ErrorKind::AlreadyExists => Error::Usage("pipeline.toml exists already; move it away first".into()),
-            _ => Error::io("write", name_of(&path), error),
-        },
-    )?;
-    say(format_args!(
-        "Wrote pipeline.toml from the preset `{preset}`. Next: `hanpipe run pipeline.toml FILE`, or `hanpipe stages`."
-    ));
-    Ok(())
 }

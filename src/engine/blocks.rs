@@ -1,10 +1,12 @@
 //! Cutting an input into blocks, and processing each.
 
 use super::archive::{Archive, Contents};
+use super::buffer::Buffer;
 use super::compression::Compression;
 use super::cores::receive;
 use super::inspect::Subject;
-use super::source::{Buffer, Expected, PieceLen, Source};
+use super::opening::{Expected, Opener};
+use super::source::{PieceLen, Source};
 use super::task::{End, IfBinary};
 use crate::fast::{self, Kernels};
 use crate::format::{self, Amendments, Layout, Prescan, RawBlock};
@@ -39,12 +41,11 @@ pub struct Cut {
 
 impl<R: Read> Cutter<R> {
     pub fn new(reader: R, name: String, format: Format, if_binary: IfBinary) -> Self {
-        Self { source: Source::new(reader, name, format, if_binary), prescan: format::prescan(format), evidence: None }
+        Self::opened_by(reader, Opener { name, format, if_binary, expected: Expected::Text })
     }
 
-    pub(super) fn expecting(mut self, expected: Expected) -> Self {
-        self.source.expected = expected;
-        self
+    pub(super) fn opened_by(reader: R, opener: Opener) -> Self {
+        Self { prescan: format::prescan(opener.format), source: Source::new(reader, opener), evidence: None }
     }
 
     /// What the input has turned out to be, if it ended without a block for that reason.
@@ -53,15 +54,15 @@ impl<R: Read> Cutter<R> {
     }
 
     pub(super) fn compression(&self) -> Option<Compression> {
-        self.source.compression
+        self.source.feed.compression
     }
 
     pub(super) fn into_contents(self) -> io::Result<Contents<R>> {
-        self.source.into_contents()
+        self.source.feed.into_contents()
     }
 
     pub(super) fn into_inner(self) -> Option<R> {
-        self.source.into_inner()
+        self.source.feed.into_inner()
     }
 
     /// Reads the next block into `worker`, unless the input is slow and has none yet; and tells if the input ends there.

@@ -5,15 +5,12 @@
 //! the task's writer free writes all the blocks that are due.
 
 use super::blocks::{Cut, Worker};
-use super::compression::Compression;
-use super::control::Control;
 use super::cores::{self, receive};
 use super::inspect::Subject;
-use super::task::{End, Input, Reader, Settings, Task};
-use super::unpacker::{Step, Unpacker};
+use super::task::{Settings, Task};
+use super::task_reader::TaskReader;
 use super::writer::{Destination, Piece, Writer};
 use crate::fast::Kernels;
-use crate::plan::Plan;
 use crate::record::KEPT_CAPACITY;
 use crate::report::{Error, InputReport, Report};
 use crossbeam_channel::{Receiver, Sender};
@@ -53,7 +50,7 @@ pub fn run_until_cancelled<'a>(
         kernels,
         settings,
         unstarted: Mutex::new(Box::new(tasks.enumerate())),
-        readers: Queue::default(),
+        open_tasks: Queue::default(),
         tasks_being_read: task_count.into(),
         permits: Queue::default(),
         spare_outputs: Mutex::default(),
@@ -101,8 +98,8 @@ struct Scheduler<'a> {
     kernels: &'a Kernels,
     settings: &'a Settings<'a>,
     unstarted: Mutex<Box<dyn Iterator<Item = (usize, Task<'a>)> + Send + 'a>>,
-    /// Readers that have more to give. `None` tells a worker to stop.
-    readers: Queue<Option<Box<TaskReader<'a>>>>,
+    /// Those that no worker is reading. `None` tells a worker to stop.
+    open_tasks: Queue<Option<Box<OpenTask<'a>>>>,
     tasks_being_read: AtomicUsize,
     /// One is taken for each block until it is written.
     permits: Queue<()>,
@@ -139,81 +136,16 @@ impl Reports {
 /// The part of a task that all its blocks share.
 struct TaskOutput<'a> {
     index: usize,
-    compression: Option<Compression>,
     finished: Queue<Piece>,
     writer: Mutex<Writer<'a>>,
-    is_mirror: bool,
     /// The texts before this one have failed or ended, so more of them would be wasted.
     wanted_from: AtomicUsize,
 }
 
-struct TaskReader<'a> {
+/// A task that has more to read.
+struct OpenTask<'a> {
+    reader: TaskReader<'a>,
     output: Arc<TaskOutput<'a>>,
-    inputs: Box<dyn ExactSizeIterator<Item = Input<'a>> + Send + 'a>,
-    /// The input being read, with its name.
-    open: Option<(String, Unpacker<Reader<'a>>)>,
-    /// The number of the text being read, and of the next piece.
-    text: usize,
-    sequence: u64,
-    is_exhausted: bool,
-}
-
-impl TaskReader<'_> {
-    /// The next piece, yet to be filled from its block. `None` if the input has nothing new.
-    fn cut(&mut self, plan: &Plan, control: &Control, worker: &mut Worker) -> Option<(Piece, Option<Cut>)> {
-        let wanted_from = self.output.wanted_from.load(Ordering::Relaxed);
-        let stop = match wanted_from {
-            _ if control.is_cancelled() => Some(End::Failed(Error::Cancelled)),
-            usize::MAX => Some(End::Skipped("not reached, after an earlier failure".into())),
-            _ => None,
-        };
-        let (name, mut unpacker) = match self.open.take() {
-            Some(open) => open,
-            None => {
-                let Input { name, open } = self.inputs.next()?;
-                match stop.map_or_else(open, Err) {
-                    Ok(unpacker) => {
-                        self.open = Some((name, unpacker));
-                        return self.cut(plan, control, worker);
-                    }
-                    Err(end) => {
-                        let step = Step { starts: Some(name.clone()), end: Some(end), ..Step::default() };
-                        return self.piece(step, Some(name));
-                    }
-                }
-            }
-        };
-        let mut step = match stop {
-            Some(end) => unpacker.stop(end),
-            None if self.text < wanted_from => unpacker.end_text(End::Done),
-            None => unpacker.next(plan, worker),
-        };
-        // A read that is waiting fails when the job is cancelled.
-        if control.is_cancelled() && matches!(step.end, Some(End::Failed(_))) {
-            step.end = Some(End::Failed(Error::Cancelled));
-        }
-        if unpacker.is_done() {
-            return self.piece(step, Some(name));
-        }
-        self.open = Some((name, unpacker));
-        self.piece(step, None)
-    }
-
-    /// `ended` is the name of the input, if this is its last step.
-    fn piece(&mut self, step: Step, ended: Option<String>) -> Option<(Piece, Option<Cut>)> {
-        let Step { starts, cut, end, member, compression } = step;
-        let is_cancelled = matches!(end, Some(End::Failed(Error::Cancelled)));
-        let last_input = ended.filter(|_| self.inputs.len() == 0 || is_cancelled);
-        if cut.is_none() && end.is_none() && last_input.is_none() {
-            return None;
-        }
-        self.is_exhausted = last_input.is_some();
-        self.text += usize::from(end.is_some());
-        let compression = self.output.compression.or(compression.filter(|_| self.output.is_mirror));
-        let piece = Piece { sequence: self.sequence, starts, end, member, compression, last_input, ..Piece::default() };
-        self.sequence += 1;
-        Some((piece, cut))
-    }
 }
 
 /// Wakes the other workers when one stops, be it by a panic, so that none waits for ever.
@@ -224,7 +156,7 @@ impl Drop for WakeOthers<'_, '_> {
         if std::thread::panicking() {
             self.0.settings.control.cancel();
         }
-        self.0.readers.push(None);
+        self.0.open_tasks.push(None);
         self.0.permits.push(());
     }
 }
@@ -233,10 +165,10 @@ impl<'a> Scheduler<'a> {
     fn work<'scope>(&'scope self, scope: &'scope Scope<'scope, '_>) {
         let _wake = WakeOthers(self);
         let mut worker = Worker::default();
-        while let Some(mut reader) = self.next_reader() {
-            let next = reader.cut(&self.kernels.plan, self.settings.control, &mut worker);
-            let output = reader.output.clone();
-            let has_more = self.pass_on(reader);
+        while let Some(mut task) = self.next_task() {
+            let next = self.cut(&mut task, &mut worker);
+            let output = task.output.clone();
+            let has_more = self.pass_on(task);
             if let Some((mut piece, cut)) = next {
                 if has_more {
                     self.add_worker(scope);
@@ -256,19 +188,24 @@ impl<'a> Scheduler<'a> {
 
     /// Those that the workers have left under way, so that what they have done is reported.
     fn end_cancelled_tasks(&self) {
-        for mut reader in self.readers.receiver.try_iter().flatten() {
-            if let Some((piece, _)) = reader.cut(&self.kernels.plan, self.settings.control, &mut Worker::default()) {
-                self.deliver(&reader.output, piece);
+        for mut task in self.open_tasks.receiver.try_iter().flatten() {
+            if let Some((piece, _)) = self.cut(&mut task, &mut Worker::default()) {
+                self.deliver(&task.output, piece);
             }
         }
     }
 
-    /// Lets another worker have `reader`. Returns whether any task has more to read.
-    fn pass_on(&self, reader: Box<TaskReader<'a>>) -> bool {
-        if reader.is_exhausted {
+    fn cut(&self, task: &mut OpenTask, worker: &mut Worker) -> Option<(Piece, Option<Cut>)> {
+        let wanted_from = task.output.wanted_from.load(Ordering::Relaxed);
+        task.reader.cut(&self.kernels.plan, self.settings.control, wanted_from, worker)
+    }
+
+    /// Lets another worker have `task`. Returns whether any task has more to read.
+    fn pass_on(&self, task: Box<OpenTask<'a>>) -> bool {
+        if task.reader.is_exhausted() {
             return self.tasks_being_read.fetch_sub(1, Ordering::AcqRel) > 1;
         }
-        self.readers.push(Some(reader));
+        self.open_tasks.push(Some(task));
         true
     }
 
@@ -282,29 +219,28 @@ impl<'a> Scheduler<'a> {
     }
 
     /// Waits for a permit, and then for a task to read: one that is under way if any is free, else a new one.
-    fn next_reader(&self) -> Option<Box<TaskReader<'a>>> {
+    fn next_task(&self) -> Option<Box<OpenTask<'a>>> {
         receive(&self.permits.receiver)?;
         if self.settings.control.is_cancelled() {
             return None;
         }
-        if let Ok(free) = self.readers.receiver.try_recv() {
+        if let Ok(free) = self.open_tasks.receiver.try_recv() {
             return free;
         }
         let unstarted = lock(&self.unstarted).next();
         match unstarted {
             Some((index, task)) => Some(self.start(index, task)),
-            None => receive(&self.readers.receiver)?,
+            None => receive(&self.open_tasks.receiver)?,
         }
     }
 
-    fn start(&self, index: usize, task: Task<'a>) -> Box<TaskReader<'a>> {
+    fn start(&self, index: usize, task: Task<'a>) -> Box<OpenTask<'a>> {
         let Task { inputs, sink, rejects, compression } = task;
         let is_mirror = sink.is_mirror();
         let destination = Destination { sink, rejects, compression };
         let writer = Mutex::new(Writer::new(&self.kernels.plan, self.settings, index, inputs.len(), destination));
-        let output =
-            TaskOutput { index, compression, is_mirror, finished: Queue::default(), writer, wanted_from: 0.into() };
-        Box::new(TaskReader { output: output.into(), inputs, open: None, text: 0, sequence: 0, is_exhausted: false })
+        let output = TaskOutput { index, finished: Queue::default(), writer, wanted_from: 0.into() };
+        Box::new(OpenTask { reader: TaskReader::new(inputs, compression, is_mirror), output: output.into() })
     }
 
     fn process(&self, task: usize, cut: Cut, worker: &mut Worker, piece: &mut Piece) {

@@ -9,10 +9,12 @@ use crate::record::{Counting, Refused};
 use crate::report::{DamageLimit, Error};
 use std::io::{Read, Write};
 
+pub type Inputs<'a> = Box<dyn ExactSizeIterator<Item = Input<'a>> + Send + 'a>;
+
 /// One output, and the inputs that go into it in turn. Tasks run side by side.
 pub struct Task<'a> {
     /// At least one. Each is made only when its turn comes, as there may be a million.
-    pub inputs: Box<dyn ExactSizeIterator<Item = Input<'a>> + Send + 'a>,
+    pub inputs: Inputs<'a>,
     pub sink: Box<dyn Sink + 'a>,
     pub rejects: Option<Box<dyn Rejects + 'a>>,
     /// Without one, a [mirror](Sink::is_mirror) compresses each text as it was.

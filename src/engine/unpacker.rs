@@ -5,7 +5,7 @@ use super::blocks::{Cut, Cutter, Worker};
 use super::compression::Compression;
 use super::filter::Filter;
 use super::names::Names;
-use super::source::Expected;
+use super::opening::{Expected, Opener};
 use super::task::{End, IfBinary};
 use crate::message::lossless;
 use crate::plan::{Format, Plan};
@@ -57,7 +57,8 @@ impl<R: Read> Unpacker<R> {
             None if if_binary == IfBinary::Process => Expected::Either,
             None => Expected::Text,
         };
-        let cutter = Cutter::new(reader, name.clone(), format_of(format, &name), if_binary).expecting(expected);
+        let opener = Opener { name: name.clone(), format: format_of(format, &name), if_binary, expected };
+        let cutter = Cutter::opened_by(reader, opener);
         Self {
             untold: Some(name.clone()),
             name,
@@ -146,7 +147,7 @@ impl<R: Read> Unpacker<R> {
 
     fn open(&mut self, plan: &Plan, archive: Archive) -> io::Result<()> {
         let State::Whole(cutter) = std::mem::replace(&mut self.state, State::Done) else { return Ok(()) };
-        let reopen = self.reopen.take().filter(|_| cutter.compression().is_none());
+        let reopen = if cutter.compression().is_none() { self.reopen.take() } else { None };
         let members = Members::open(archive, cutter.into_contents()?, reopen)?;
         self.names.learn(plan, members.paths().iter());
         self.state = State::BetweenMembers(members.into());

@@ -138,10 +138,10 @@ impl<'a> Writer<'a> {
 
     /// This comes before the block is counted.
     fn observe(&mut self, inspected: Option<Inspected>) -> Result<(), Error> {
-        let (Some(inspected), Some(inspection), Some(_)) = (inspected, self.settings.inspection, &self.destination)
-        else {
+        let Some((inspected, inspection)) = inspected.zip(self.settings.inspection) else { return Ok(()) };
+        if self.destination.is_none() {
             return Ok(());
-        };
+        }
         let lines_before = self.ledger.tally.lines;
         self.ledger.changed_records += inspected.changed_records;
         let strip = self.ledger.strip.get_or_insert_default();
@@ -241,7 +241,10 @@ impl<'a> Writer<'a> {
 
     /// Makes the output final, if it is whole.
     fn commit(&mut self) -> Result<(), Error> {
-        let Some(mut destination) = self.destination.take().filter(|_| !self.is_incomplete) else { return Ok(()) };
+        let Some(mut destination) = self.destination.take() else { return Ok(()) };
+        if self.is_incomplete {
+            return Ok(());
+        }
         // Ctrl-C also ends the program that feeds a pipe, which looks like the end of the input.
         self.settings.control.check()?;
         self.check_damage(true)?;

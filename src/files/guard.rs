@@ -57,7 +57,7 @@ impl<'a> Guard<'a> {
 
     /// The path without links, `.` or `..`, as far as it exists.
     fn real(&mut self, path: &Path) -> PathBuf {
-        let (Some(folder), Some(last)) = (path.parent(), path.components().next_back()) else { return path.into() };
+        let Some((folder, last)) = path.parent().zip(path.components().next_back()) else { return path.into() };
         if !self.real_folders.contains_key(folder) {
             let real = folder.canonicalize().unwrap_or_else(|_| self.real(folder));
             self.real_folders.insert(folder.into(), real);

@@ -1,7 +1,7 @@
 //! An input that has been found, and opening it.
 
 use super::platform::{self, Identity, Readers};
-use crate::engine::archive::{ReadSeek, Reopen};
+use crate::engine::archive::Reopen;
 use crate::engine::{Control, End, Filter, IfBinary, Input, Pipe, Reader, Unpacker};
 use crate::message::name_of;
 use crate::plan::Format;
@@ -98,11 +98,10 @@ impl Found {
         let open = move || {
             let name = self.name();
             let size = self.facts.map_err(|end| *end)?.size;
-            let reopen = self
-                .path
-                .clone()
-                .filter(|_| size.is_some())
-                .map(|path| Box::new(move || Ok(Box::new(File::open(path)?) as Box<dyn ReadSeek>)) as Reopen);
+            let reopen: Option<Reopen> = match self.path.clone() {
+                Some(path) if size.is_some() => Some(Box::new(move || Ok(Box::new(File::open(path)?)))),
+                _ => None,
+            };
             let open = move || self.path.map_or_else(|| platform::unbuffered(io::stdin()), File::open);
             let reader = match size {
                 Some(size) => open().map(|file| Watched::boxed(file, size, control)),

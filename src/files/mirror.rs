@@ -1,20 +1,21 @@
 //! An output folder that has all that the inputs have: files, links and folders, with their times and permissions.
 
-use super::atomic::{AtomicFile, check_is_replaceable, copy_metadata, folder_of, rename, temporary_name};
+use super::atomic::{check_is_replaceable, copy_metadata, folder_of, rename, temporary_name};
 use super::batch::Batch;
 use super::finder::{Entry, Tree};
 use super::guard::{Claimant, Guard};
 use super::inputs::Found;
-use super::platform::{self, Readers};
+use super::mirror_sinks::{ArchiveSink, FileSink, Output};
+use super::platform;
 use super::repack::Repacker;
 use crate::engine::archive::Archive;
-use crate::engine::{Control, Fate, Filter, Names, Sink};
+use crate::engine::{Control, Filter, Names, Sink};
 use crate::message::name_of;
 use crate::plan::Plan;
 use crate::report::Error;
 use std::collections::BTreeMap;
-use std::fs::{self, File, Metadata};
-use std::io::{self, ErrorKind, Read, Write};
+use std::fs::{self, Metadata};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 pub struct Mirror<'a> {
@@ -85,14 +86,14 @@ impl<'a> Mirror<'a> {
     /// Where the output of `found` goes. `filter` is that of the job.
     pub fn sink<'m>(&'m self, found: &Found, filter: &Filter) -> Box<dyn Sink + 'm> {
         let input = found.path.clone().unwrap_or_default();
-        let output = Output { mirror: self, input, path: self.path_of(&found.relative) };
+        let output = Output { input, path: self.path_of(&found.relative), batch: &self.batch, control: self.control };
         match Archive::of_name(&output.input) {
             Some(archive) => {
                 let folder = folder_of(&output.path).into();
                 let repacker = Repacker::new(self.plan, archive, filter.inside(&found.relative), folder, self.control);
                 Box::new(ArchiveSink { output, repacker })
             }
-            None => Box::new(FileSink { output, file: None }),
+            None => Box::new(FileSink::new(output)),
         }
     }
 
@@ -128,123 +129,5 @@ impl<'a> Mirror<'a> {
         check_is_replaceable(path)?;
         let made = temporary_name().make_in(folder_of(path), |name| platform::create_link(&target, name, &original))?;
         rename(made.into_temp_path(), path)
-    }
-}
-
-/// The place of one file in a mirror.
-struct Output<'a> {
-    mirror: &'a Mirror<'a>,
-    input: PathBuf,
-    path: PathBuf,
-}
-
-impl Output<'_> {
-    fn failure(&self, error: io::Error) -> Error {
-        if self.mirror.control.is_cancelled() {
-            Error::Cancelled
-        } else {
-            Error::io("write", name_of(&self.path), error)
-        }
-    }
-
-    fn create(&self) -> io::Result<AtomicFile> {
-        let is_pipe = !self.input.is_file();
-        AtomicFile::replacing(&self.path, if is_pipe { Readers::All } else { Readers::Nobody })
-    }
-
-    /// Opens the input again, for what is to be copied from it.
-    fn reopen(&self) -> io::Result<File> {
-        if !self.input.is_file() {
-            return Err(io::Error::other("its input is a pipe, which cannot be read again to copy it"));
-        }
-        File::open(&self.input)
-    }
-
-    fn commit(&self, file: AtomicFile) -> io::Result<()> {
-        if let Some(original) = fs::metadata(&self.input).ok().filter(Metadata::is_file) {
-            copy_metadata(&self.input, &original, file.file())?;
-        }
-        self.mirror.batch.add(name_of(&self.input), file);
-        Ok(())
-    }
-}
-
-/// A file that is made when its first bytes come, so that thousands can wait their turn.
-struct FileSink<'a> {
-    output: Output<'a>,
-    file: Option<AtomicFile>,
-}
-
-impl FileSink<'_> {
-    fn copy(&mut self) -> io::Result<()> {
-        /// The system copies this much at a time, between looks at the control.
-        const CHUNK: u64 = 64 << 20;
-        let original = self.output.reopen()?;
-        let mut copy = self.file.insert(self.output.create()?).file();
-        while io::copy(&mut (&original).take(CHUNK), &mut copy)? == CHUNK {
-            self.output.mirror.control.check()?;
-        }
-        Ok(())
-    }
-}
-
-impl Sink for FileSink<'_> {
-    fn write(&mut self, bytes: &[u8]) -> Result<(), Error> {
-        let file = self.file.take().map_or_else(|| self.output.create(), Ok);
-        file.and_then(|file| self.file.insert(file).write_all(bytes)).map_err(|error| self.output.failure(error))
-    }
-
-    fn is_direct(&self) -> bool {
-        false
-    }
-
-    fn is_mirror(&self) -> bool {
-        true
-    }
-
-    fn end_text(&mut self, _: Option<usize>, fate: Fate) -> Result<(), Error> {
-        match fate {
-            Fate::Converted => Ok(()),
-            Fate::Copied => self.copy().map_err(|error| self.output.failure(error)),
-        }
-    }
-
-    fn commit(self: Box<Self>) -> Result<(), Error> {
-        let Self { output, file } = *self;
-        file.map_or(Ok(()), |file| output.commit(file)).map_err(|error| output.failure(error))
-    }
-}
-
-struct ArchiveSink<'a> {
-    output: Output<'a>,
-    repacker: Repacker<'a>,
-}
-
-impl Sink for ArchiveSink<'_> {
-    fn write(&mut self, bytes: &[u8]) -> Result<(), Error> {
-        self.repacker.write(bytes).map_err(|error| self.output.failure(error))
-    }
-
-    fn is_direct(&self) -> bool {
-        false
-    }
-
-    fn is_mirror(&self) -> bool {
-        true
-    }
-
-    fn end_text(&mut self, member: Option<usize>, fate: Fate) -> Result<(), Error> {
-        self.repacker.end_member(member, fate);
-        Ok(())
-    }
-
-    fn commit(self: Box<Self>) -> Result<(), Error> {
-        let Self { output, repacker } = *self;
-        let repack = || {
-            let file = output.create()?;
-            repacker.repack(output.reopen()?, file.file())?;
-            output.commit(file)
-        };
-        repack().map_err(|error| output.failure(error))
     }
 }

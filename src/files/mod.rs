@@ -7,6 +7,7 @@ mod guard;
 mod inputs;
 mod job;
 mod mirror;
+mod mirror_sinks;
 mod outputs;
 mod platform;
 mod rejects;

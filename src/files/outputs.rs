@@ -121,7 +121,7 @@ impl<'a> TaskMaker<'a> {
             return self.task(index, found, nowhere());
         }
         // That of an archive is not that of its members.
-        let compression = Compression::of_name(path).filter(|_| Archive::of_name(path).is_none());
+        let compression = if Archive::of_name(path).is_some() { None } else { Compression::of_name(path) };
         Task { compression, ..self.task(index, found, sink) }
     }
 }

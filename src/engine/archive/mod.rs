@@ -3,7 +3,8 @@
 pub mod tar;
 pub mod zip;
 
-use super::compression::{Compression, Rewound, Stream};
+use super::compression::Compression;
+use super::decompression::{Rewound, Stream};
 use super::pipe::Blocking;
 use std::io::{self, Read, Seek};
 use std::path::Path;

@@ -4,7 +4,7 @@
 //! entry at a time, and the data is read from here.
 
 use super::{Member, MemberKind};
-use crate::engine::compression::explained;
+use crate::engine::decompression::explained;
 use std::io::{self, ErrorKind, Read};
 use tar::{EntryType, Header};
 

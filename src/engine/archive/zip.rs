@@ -1,7 +1,7 @@
 //! The members of a zip archive.
 
 use super::{Member, MemberKind, ReadSeek};
-use crate::engine::compression::explained;
+use crate::engine::decompression::explained;
 use self_cell::{MutBorrow, self_cell};
 use std::io::{self, BufReader, Read};
 use zip::read::ZipFile;
@@ -65,7 +65,8 @@ impl Reader {
 
     pub fn next_member(&mut self) -> io::Result<Option<Member>> {
         let index = self.next;
-        let (Some(open), Ok(entry)) = (self.open.take(), self.metadata.entry(index)) else { return Ok(None) };
+        let Some(open) = self.open.take() else { return Ok(None) };
+        let Ok(entry) = self.metadata.entry(index) else { return Ok(None) };
         self.next += 1;
         let kind = kind_of(&entry);
         let archive = MutBorrow::new(open.into_owner().into_inner());

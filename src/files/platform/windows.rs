@@ -20,13 +20,16 @@ pub fn identity(path: &Path, _: &Metadata) -> Option<Identity> {
 
 /// That of a standard stream, if it is a file.
 pub fn stream_identity(stream: &File) -> Option<Identity> {
-    let information = winapi_util::file::information(stream).ok().filter(|_| is_on_disk(stream))?;
+    if !is_on_disk(stream) {
+        return None;
+    }
+    let information = winapi_util::file::information(stream).ok()?;
     Some((information.volume_serial_number(), information.file_index()))
 }
 
 /// The size of a standard stream, if it is a file.
 pub fn stream_size(stream: &File) -> Option<u64> {
-    is_on_disk(stream).then(|| stream.metadata().ok()).flatten().map(|metadata| metadata.len())
+    if is_on_disk(stream) { Some(stream.metadata().ok()?.len()) } else { None }
 }
 
 /// The metadata of a pipe says that it is a file.

@@ -70,8 +70,10 @@ impl<'a> Repacker<'a> {
         let mut originals = HashMap::new();
         for path in paths {
             if let Some(other) = originals.insert(names.decode(path), path).filter(|other| *other != path) {
-                let [other, path, both] = [other, path, &*names.decode(path)].map(lossless);
-                return Err(io::Error::other(format!("the members {other} and {path} would both be named {both}")));
+                let both = lossless(&names.decode(path));
+                let message =
+                    format!("the members {} and {} would both be named {both}", lossless(other), lossless(path));
+                return Err(io::Error::other(message));
             }
         }
         Ok(names)

@@ -37,7 +37,8 @@ pub fn repack(repacker: &mut Repacker, original: &File, output: &File) -> io::Re
                 left_out.insert(entry.member.path);
             }
             (_, Some(target)) => {
-                let [link, target] = [&entry.member.path, target].map(lossless);
+                let link = lossless(&entry.member.path);
+                let target = lossless(target);
                 return Err(io::Error::other(format!("{link} is a hard link to {target}, which is left out")));
             }
             (Contents::Converted(text), _) => append(&mut builder, &entry, &names, text.limit(), text)?,
