@@ -40,6 +40,20 @@ zipapp.create_archive('../app', 'app.pyz', '/usr/bin/env python3')",
 }
 
 #[test]
+fn a_source_tree_comes_out_whole_loose_and_in_archives() {
+    let sandbox = Sandbox::new();
+    let parts = ["docs", "src", "stages/charset/data", "tests/binaries"];
+    let parts = parts.map(|part| format!("'{}'", in_project(part).display())).join(" ");
+    sandbox.run(&format!("mkdir -p in/loose; cp -R {parts} in/loose; cp -R in/loose expected")).ends(0, &[]);
+    let note = "// 用户登录成功，订单已经提交\n";
+    sandbox.write("in/loose/src/note.c", encoded("gbk", note)).write("expected/src/note.c", note);
+    sandbox.python("import shutil\nfor kind in 'zip', 'gztar': shutil.make_archive('in/tree', kind, 'in/loose')");
+    sandbox.run("hanpipe convert in -o out/").ends(0, &[]);
+    sandbox.python("import shutil\nfor kind in 'zip', 'tar.gz': shutil.unpack_archive(f'out/tree.{kind}', kind)");
+    sandbox.run("for tree in out/loose zip tar.gz; do diff -r expected $tree >&2; done").ends(0, &[]);
+}
+
+#[test]
 fn a_log_with_junk_in_it_is_converted() {
     let sandbox = Sandbox::new();
     // Compressed data is as random as a payload gets. This has no header.
