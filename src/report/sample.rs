@@ -55,7 +55,8 @@ pub fn compare(before: &[Unit], after: &[Unit]) -> [Vec<Segment>; 2] {
     let is_long = before.len().max(after.len()) > MAX_SHOWN;
     let start = if is_long { common.saturating_sub(CONTEXT) } else { 0 };
     let shown = [before, after].map(|units| &units[start..units.len().min(start + MAX_SHOWN)]);
-    let mut ops = capture_diff_slices(Algorithm::Myers, shown[0], shown[1]);
+    // Myers is quadratic in the changed characters, which may be all. This takes time only for those that match.
+    let mut ops = capture_diff_slices(Algorithm::Hunt, shown[0], shown[1]);
     // Where the sides are cut off they differ for that reason alone.
     if before.len().max(after.len()) > start + MAX_SHOWN && ops.len() > 2 {
         ops.pop_if(|op| op.tag() != DiffTag::Equal);
