@@ -26,17 +26,29 @@ pub struct Mirror<'a> {
     folders: BTreeMap<PathBuf, (PathBuf, Option<Metadata>)>,
     links: Vec<Entry>,
     batch: Batch,
+    /// Archives are written side by side, so they share the job's threads.
+    threads_per_archive: usize,
     control: &'a Control,
 }
 
 impl<'a> Mirror<'a> {
     /// Takes the folders and links out of `tree`. Up to `max_waiting` finished files may be open at once.
-    pub fn new(plan: &'a Plan, root: &'a Path, tree: &mut Tree, max_waiting: usize, control: &'a Control) -> Self {
+    pub fn new(
+        plan: &'a Plan,
+        root: &'a Path,
+        tree: &mut Tree,
+        threads: usize,
+        max_waiting: usize,
+        control: &'a Control,
+    ) -> Self {
         let others = tree.folders.iter().chain(&tree.links).map(|entry| &entry.relative);
         let paths = tree.files.iter().map(|found| &found.relative).chain(others);
         let names = Names::of_output(plan, paths.map(|path| path.as_os_str().as_encoded_bytes()));
         let links = std::mem::take(&mut tree.links);
-        Self { plan, root, names, folders: BTreeMap::new(), links, batch: Batch::new(max_waiting), control }
+        let archives = tree.files.iter().filter(|found| Archive::of_name(&found.relative).is_some()).count();
+        let threads_per_archive = threads.div_ceil(archives.max(1));
+        let batch = Batch::new(max_waiting);
+        Self { plan, root, names, folders: BTreeMap::new(), links, batch, threads_per_archive, control }
     }
 
     pub fn path_of(&self, relative: &Path) -> PathBuf {
@@ -90,7 +102,9 @@ impl<'a> Mirror<'a> {
         match Archive::of_name(&output.input) {
             Some(archive) => {
                 let folder = folder_of(&output.path).into();
-                let repacker = Repacker::new(self.plan, archive, filter.inside(&found.relative), folder, self.control);
+                let filter = filter.inside(&found.relative);
+                let repacker =
+                    Repacker::new(self.plan, archive, filter, folder, self.threads_per_archive, self.control);
                 Box::new(ArchiveSink { output, repacker })
             }
             None => Box::new(FileSink::new(output)),

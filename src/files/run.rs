@@ -58,7 +58,8 @@ pub fn run(kernels: &Kernels, job: &Job, surroundings: Surroundings) -> Result<R
     let readers = tree.files.iter().fold(Readers::All, |readers, found| readers.and(found.readers()));
     let task_count = if output_folder.is_some() { tree.files.len() } else { 1 };
     let (threads, spare_files) = within_file_limit(thread_count(job.threads), task_count);
-    let mut mirror = output_folder.map(|root| Mirror::new(&kernels.plan, root, &mut tree, spare_files, &job.control));
+    let mut mirror =
+        output_folder.map(|root| Mirror::new(&kernels.plan, root, &mut tree, threads, spare_files, &job.control));
 
     let mut guard = Guard::new(&tree.files, &surroundings.files_read);
     for path in [&job.rejects, &job.report].into_iter().flatten() {

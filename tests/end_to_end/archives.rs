@@ -173,6 +173,17 @@ empty ''
 }
 
 #[test]
+fn a_large_tar_comes_out_the_same_on_any_number_of_threads() {
+    let sandbox = Sandbox::new();
+    let text = long_text().repeat(9);
+    sandbox.write("a.log", &text).run("tar -cf a.tar a.log").ends(0, &[]);
+    sandbox.write("a.tgz", gzip(sandbox.read("a.tar")));
+    let script = "for n in 1 3; do hanpipe convert a.tgz -o $n/ --threads $n; done; cmp 1/a.tgz 3/a.tgz";
+    sandbox.run(script).ends(0, &[]);
+    assert!(sandbox.run("tar -xzOf 3/a.tgz a.log").text() == text);
+}
+
+#[test]
 fn each_member_has_its_own_format_and_may_be_excluded() {
     let sandbox = with_archives();
     sandbox.write("p.toml", "stage = [{ type = 'halfwidth' }]");

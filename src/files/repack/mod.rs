@@ -3,6 +3,7 @@
 //! A header has its member's size, and names are best decoded together. So the converted members wait in a temporary
 //! file, and then the input is read again for all the rest.
 
+mod frames;
 mod tar;
 mod zip;
 
@@ -24,6 +25,7 @@ pub struct Repacker<'a> {
     plan: &'a Plan,
     archive: Archive,
     filter: Filter,
+    threads: usize,
     control: &'a Control,
     spool: SpooledTempFile,
     /// The part of the spool that the member in hand has.
@@ -40,10 +42,17 @@ enum Contents<'a> {
 }
 
 impl<'a> Repacker<'a> {
-    /// `folder` is for the temporary file.
-    pub fn new(plan: &'a Plan, archive: Archive, filter: Filter, folder: PathBuf, control: &'a Control) -> Self {
+    /// `folder` is for the temporary file, and `threads` for compressing a tar.
+    pub fn new(
+        plan: &'a Plan,
+        archive: Archive,
+        filter: Filter,
+        folder: PathBuf,
+        threads: usize,
+        control: &'a Control,
+    ) -> Self {
         let spool = tempfile::spooled_tempfile_in(IN_MEMORY, folder);
-        Self { plan, archive, filter, control, spool, written: 0..0, members: HashMap::new() }
+        Self { plan, archive, filter, threads, control, spool, written: 0..0, members: HashMap::new() }
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> io::Result<()> {

@@ -1,16 +1,15 @@
 //! Writing a tar archive.
 
+use super::frames::Frames;
 use super::{Contents, Repacker};
 use crate::engine::archive::tar::{Entry, Reader};
-use crate::engine::{Compression, Control, Names, Stream};
+use crate::engine::{Compression, Names, Stream};
 use crate::message::lossless;
 use std::collections::HashSet;
 use std::fs::File;
-use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
+use std::io::{self, BufReader, Read, Seek, Write};
 use tar::Builder;
 
-/// So much is compressed at a time. It fills a block of bzip2 and the dictionary of xz several times.
-const FRAME: usize = 4 << 20;
 /// The room for a name in a header.
 const NAME_FIELD: usize = 100;
 
@@ -26,8 +25,7 @@ pub fn repack(repacker: &mut Repacker, original: &File, output: &File) -> io::Re
     let names = repacker.names(&paths)?;
 
     let (mut entries, compression) = open(original)?;
-    let frames = Frames { output, compression, control: repacker.control };
-    let mut builder = Builder::new(BufWriter::with_capacity(FRAME, frames));
+    let mut builder = Builder::new(Frames::new(output, compression, repacker.threads, repacker.control));
     let mut left_out = HashSet::new();
     while let Some(entry) = entries.next_entry()? {
         let is_hard_link = entry.header.entry_type().is_hard_link();
@@ -95,25 +93,4 @@ fn set_name<'a>(field: &mut [u8; NAME_FIELD], name: &'a [u8]) -> Option<&'a [u8]
     field.fill(0);
     field[..len].copy_from_slice(&name[..len]);
     (len < name.len() || (!name.is_ascii() && str::from_utf8(name).is_ok())).then_some(name)
-}
-
-/// Compresses each write by itself.
-struct Frames<'a> {
-    output: &'a File,
-    compression: Option<Compression>,
-    control: &'a Control,
-}
-
-impl Write for Frames<'_> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.control.check()?;
-        let Some(compression) = self.compression else { return self.output.write(bytes) };
-        let mut frame = Vec::new();
-        compression.compress(bytes, &mut frame)?;
-        self.output.write_all(&frame).map(|()| bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
 }
