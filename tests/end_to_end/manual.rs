@@ -2,6 +2,12 @@
 
 use crate::sandbox::{Sandbox, cargo_build, in_project};
 use std::fs;
+use std::path::PathBuf;
+
+/// With the features of the whole workspace, `cargo test --workspace` has built it already.
+fn example(name: &str) -> PathBuf {
+    cargo_build(&["--workspace", "--example", name])
+}
 
 fn with_examples() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -16,7 +22,7 @@ fn with_examples() -> Sandbox {
 #[test]
 fn the_etl_example_gives_the_text_of_the_command_line() {
     let sandbox = with_examples();
-    let etl = cargo_build(&["--example", "etl"]);
+    let etl = example("etl");
     let ran = sandbox.run(&format!("'{}' examples/orders.csv", etl.display()));
     let expected = sandbox.run("hanpipe run examples/pipeline.toml examples/orders.csv").text().replace('\r', "");
     assert_eq!(ran.ends(0, &[r#"{"台北市": 4380, "哈尔滨": 334}, 0 damaged"#]).text(), expected);
@@ -25,7 +31,7 @@ fn the_etl_example_gives_the_text_of_the_command_line() {
 #[test]
 fn the_custom_stage_example_is_used_from_toml() {
     let sandbox = Sandbox::new();
-    let custom = cargo_build(&["--example", "custom_stage"]);
+    let custom = example("custom_stage");
     sandbox.write("pipeline.toml", "stage = [{ type = 'simplify' }, { type = 'redact', word = '机密' }]");
     assert_eq!(sandbox.run(&format!("echo 機密文件 | '{}' run", custom.display())).text(), "███文件\n");
 }
