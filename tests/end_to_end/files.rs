@@ -58,6 +58,9 @@ fn include_and_exclude_choose_among_the_files_of_a_folder() {
         let text = sandbox.run(&format!("hanpipe convert in {options}")).text();
         assert_eq!(text.lines().collect::<Vec<_>>().join(" "), expected, "{options}");
     }
+    if wine_folder().is_some() {
+        assert_eq!(sandbox.run(r"hanpipe convert 'in\s*' --include 'src\old'").text(), "src/old/d.log\n");
+    }
     let mirror = sandbox.run("hanpipe convert in --include 'd.*' -o out/ && find out").text();
     assert_eq!(mirror, "out\nout/src\nout/src/old\nout/src/old/d.log\n");
     sandbox.run("hanpipe convert in --include '*.csv'").ends(2, &["no files in the input folder that are included"]);
