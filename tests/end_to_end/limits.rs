@@ -129,7 +129,7 @@ fn a_stage_that_grows_a_record_past_the_limit_fails_it() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_hundred_thousand_files_fit_in_128_megabytes() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::in_memory();
     for number in 0..100_000 {
         sandbox.write(format!("in/{}/{number}.log", number / 1000), "start\nＧＰＵ顯卡\n");
     }

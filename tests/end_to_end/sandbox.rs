@@ -49,6 +49,12 @@ impl Sandbox {
         Self(tempfile::tempdir().unwrap())
     }
 
+    /// For very many files, which a disk can take minutes to delete.
+    #[cfg(target_os = "linux")]
+    pub fn in_memory() -> Self {
+        Self(tempfile::tempdir_in("/dev/shm").unwrap())
+    }
+
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
         self.0.path().join(name)
     }
