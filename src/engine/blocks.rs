@@ -5,12 +5,12 @@ use super::buffer::Buffer;
 use super::compression::Compression;
 use super::cores::receive;
 use super::inspect::Subject;
-use super::opening::{Expected, Opener};
+use super::opening::Opener;
 use super::source::{PieceLen, Source};
-use super::task::{End, IfBinary};
+use super::task::End;
 use crate::fast::{self, Kernels};
 use crate::format::{self, Amendments, Layout, Prescan, RawBlock};
-use crate::plan::{Format, Plan};
+use crate::plan::Plan;
 use crate::record::{Block, Counting, KEPT_CAPACITY, Processed, decode_sample, detect_lines, part_cut_cells};
 use crate::report::Error;
 use crossbeam_channel::{Receiver, Sender};
@@ -40,11 +40,7 @@ pub struct Cut {
 }
 
 impl<R: Read> Cutter<R> {
-    pub fn new(reader: R, name: String, format: Format, if_binary: IfBinary) -> Self {
-        Self::opened_by(reader, Opener { name, format, if_binary, expected: Expected::Text })
-    }
-
-    pub(super) fn opened_by(reader: R, opener: Opener) -> Self {
+    pub fn new(reader: R, opener: Opener) -> Self {
         Self { prescan: format::prescan(opener.format), source: Source::new(reader, opener), evidence: None }
     }
 
@@ -231,8 +227,9 @@ pub fn finish_output(
 
 #[cfg(test)]
 mod tests {
-    use super::super::pipe::Idle;
     use super::*;
+    use crate::engine::{IfBinary, opening::Expected, pipe::Idle};
+    use crate::plan::Format;
 
     /// Is idle after each message.
     struct Messages<'a>(std::vec::IntoIter<Option<&'a [u8]>>);
@@ -251,7 +248,13 @@ mod tests {
         let messages = [&b"plain\n"[..], short_gbk, long_gbk, long_gbk, b"last\n"];
         let reads: Vec<_> = messages.into_iter().flat_map(|message| [Some(message), None]).collect();
         let pipeline = crate::Pipeline::preset("to-utf8").unwrap();
-        let mut cutter = Cutter::new(Messages(reads.into_iter()), String::new(), Format::Auto, IfBinary::Process);
+        let opener = Opener {
+            name: String::new(),
+            format: Format::Auto,
+            if_binary: IfBinary::Process,
+            expected: Expected::Text,
+        };
+        let mut cutter = Cutter::new(Messages(reads.into_iter()), opener);
         let mut worker = Worker::default();
         let mut lines = Vec::new();
         while let (Some(cut), _) = cutter.cut(&pipeline.plan, &mut worker) {

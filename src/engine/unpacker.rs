@@ -58,7 +58,7 @@ impl<R: Read> Unpacker<R> {
             None => Expected::Text,
         };
         let opener = Opener { name: name.clone(), format: format_of(format, &name), if_binary, expected };
-        let cutter = Cutter::opened_by(reader, opener);
+        let cutter = Cutter::new(reader, opener);
         Self {
             untold: Some(name.clone()),
             name,
@@ -173,8 +173,9 @@ impl<R: Read> Unpacker<R> {
             }
             _ => {
                 if let State::BetweenMembers(members) = std::mem::replace(&mut self.state, State::Done) {
-                    let cutter = Cutter::new(*members, name, format_of(self.format, &path), IfBinary::Skip);
-                    self.state = State::InMember(cutter.into());
+                    let format = format_of(self.format, &path);
+                    let opener = Opener { name, format, if_binary: IfBinary::Skip, expected: Expected::Text };
+                    self.state = State::InMember(Cutter::new(*members, opener).into());
                 }
                 Step::default()
             }
