@@ -164,3 +164,21 @@ fn the_options_narrow_the_search() {
     check("repair", "read_as = ['iso-8859-4']", &[(&as_latin4, "Привет, как дела")]);
     assert!(try_stage("repair", "read_as = ['utf-8']", "utf-8").err().unwrap().contains("cannot be restored"));
 }
+
+#[test]
+fn box_art_and_lone_signs_are_left_alone() {
+    let lines = [
+        "◢█◣ █◥ 殺 ◤█",
+        "'╞', '╟', '╚', '╔', '╩', '╦', '╠', '═', '╬', '╧',",
+        "'А', 'Б', 'В', 'Г', 'Д', 'Е', 'Ж', 'З', 'И', 'Й',",
+        "＞●●∠ \\\x1b[33m★\x1b[m/ \\\x1b[1;31m★\x1b[m/",
+        "÷ 0001 × 0308 ÷ 0020 ÷",
+        "'á', 'í', 'ó', 'ª', 'º', '¿', '®', '«', '»',",
+    ];
+    check_unchanged("repair", "", &lines);
+}
+
+#[test]
+fn one_sign_under_several_layers_is_restored() {
+    check("repair", "", &[("it doesnÃ¢â‚¬â„¢t", "it doesn’t"), ("it doesnÃƒÂ¢Ã¢â€šÂ¬Ã¢â€žÂ¢t", "it doesn’t")]);
+}

@@ -10,14 +10,14 @@ use crate::model::{BIT, Cost};
 use std::ops::Range;
 
 /// However odd a text is, it may be meant so, or be mojibake of an unknown kind. That is a rival too: its bytes cost as
-/// random ones do, and it has this prior.
+/// random ones do, and it has this prior. Box art and tables keep to one block of Unicode, where a sign costs one byte.
 const RANDOM_BYTE: Cost = 15 * BIT / 2;
 const ODD_TEXT: Cost = 10 * BIT;
 /// Text that is odder still gains a third of the rest, up to this.
 const MOST_FOR_ODDNESS: Cost = 8 * BIT;
 /// Repeats are not evidence. A unit is compared with this many before it.
 const RECENT_UNITS: usize = 8;
-/// What ASCII costs for each character, whatever is beside it.
+/// The most that ASCII costs for each character, whatever is beside it.
 const RANDOM_ASCII: Cost = 5 * BIT;
 /// The end of a passage that is cut may be inside a character, so this many characters there are left to the next.
 const CUT_END: usize = 8;
@@ -58,7 +58,7 @@ impl Explanation {
         let edges = (1..units.len()).filter(has_edge).map(|index| passage.edge(units[index].chars.start));
         // Odd text between words has such edges too.
         let odd_prior = ODD_TEXT + edges.filter(|&edge| edge == EDGE_AT_ASCII).sum::<Cost>();
-        let gain = proven_gain(passage, &units, &is_in_span, raw_gain, odd_prior);
+        let gain = proven_gain(passage, written, &units, &is_in_span, raw_gain, odd_prior);
         let is_whole_character = |piece: &Piece| matches!(piece, Piece::Char(ch) if !ch.is_ascii());
         if gain <= 0 || !chosen().any(|unit| pieces[unit.pieces.clone()].iter().any(is_whole_character)) {
             return None;
@@ -163,7 +163,8 @@ fn units(passage: &Passage, bytes: &Bytes, written: Encoding) -> (Vec<Piece>, Ve
             break;
         }
         if !is_ascii {
-            let as_random = RANDOM_BYTE * (at - unit_start) as Cost;
+            let is_in_a_series = chars.len() == 1 && passage.has_a_like_sign(chars.start);
+            let as_random = RANDOM_BYTE * if is_in_a_series { 1 } else { (at - unit_start) as Cost };
             units.push(Unit { chars, pieces: first_piece..pieces.len(), cost: penalty, as_it_is: 0, as_random });
         }
         unit_start = at;
@@ -182,7 +183,8 @@ fn units(passage: &Passage, bytes: &Bytes, written: Encoding) -> (Vec<Piece>, Ve
     let mut pieces_end = first_piece;
     for unit in units.iter_mut().rev() {
         unit.cost += sums[pieces_end] - sums[unit.pieces.start];
-        unit.as_random += RANDOM_ASCII * (chars_end - unit.chars.end).min(CONTEXT) as Cost;
+        let ascii = unit.chars.end..chars_end;
+        unit.as_random += passage.cost(ascii.clone()).min(RANDOM_ASCII * ascii.len().min(CONTEXT) as Cost);
         unit.as_it_is = passage.cost(unit.chars.start..chars_end);
         chars_end = unit.chars.start;
         pieces_end = unit.pieces.start;
@@ -190,14 +192,23 @@ fn units(passage: &Passage, bytes: &Bytes, written: Encoding) -> (Vec<Piece>, Ve
     (pieces, units)
 }
 
-/// What is left of the `raw_gain` of the `units` in spans beside random bytes, and without those that repeat a recent one.
-fn proven_gain(passage: &Passage, units: &[Unit], is_in_span: &[bool], raw_gain: Cost, odd_prior: Cost) -> Cost {
+/// What is left of the `raw_gain` of the `units` in spans beside random bytes, and without those that prove nothing.
+fn proven_gain(
+    passage: &Passage,
+    written: Encoding,
+    units: &[Unit],
+    is_in_span: &[bool],
+    raw_gain: Cost,
+    odd_prior: Cost,
+) -> Cost {
     let mut gain = raw_gain;
     let mut beyond_random = -odd_prior;
     let mut recent = [0; RECENT_UNITS];
     for (index, unit) in units.iter().enumerate() {
         let key = (passage.chars[unit.chars.start] as u32) << 16 ^ passage.chars[unit.chars.end - 1] as u32;
-        if is_in_span[index] && recent.contains(&key) {
+        // Any sign is a letter in some page, and may be a word there: `÷` is `В` in KOI8-R.
+        let is_lone = written != Encoding::UTF_8 && unit.chars.len() == 1 && passage.stands_alone(unit.chars.start);
+        if is_in_span[index] && (is_lone || recent.contains(&key)) {
             gain -= (unit.as_it_is - unit.cost).max(0);
         } else if is_in_span[index] {
             beyond_random += unit.as_it_is - unit.as_random;

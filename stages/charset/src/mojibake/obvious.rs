@@ -4,11 +4,13 @@ use super::misreading::{Bytes, LOST};
 use super::passage::Passage;
 use super::{BEYOND_DOUBT, Mistake, Piece, Repair, VERY_ODD, redecoding};
 use crate::model::{BIT, Cost};
-use crate::{Encoding, Languages};
+use crate::{Encoding, Family, Languages};
 use std::ops::Range;
 
 /// So many different characters of UTF-8 do not come by chance.
 const LEAST_CHARACTERS: usize = 6;
+/// Fewer do in a single-byte page, where each takes an accented letter with signs after it.
+const LEAST_FROM_A_PAGE: usize = 3;
 
 /// Whether `passage` is long and odd enough to be [`utf8`]. An alphabet's own text costs far less for each letter.
 pub fn may_be_utf8(passage: &Passage) -> bool {
@@ -21,12 +23,13 @@ pub fn may_be_utf8(passage: &Passage) -> bool {
 pub fn utf8(passage: &Passage, restored: &[Bytes]) -> Option<Repair> {
     let mut valid = restored.iter().filter_map(|bytes| whole_repair(passage, bytes, Encoding::UTF_8));
     let (Some(repair), None) = (valid.next(), valid.next()) else { return None };
-    let mut different = Vec::with_capacity(LEAST_CHARACTERS);
+    let least = if repair.mistake.read.family() == Family::SingleByte { LEAST_FROM_A_PAGE } else { LEAST_CHARACTERS };
+    let mut different = Vec::with_capacity(least);
     let is_enough = characters(&repair).any(|ch| {
         if !different.contains(&ch) {
             different.push(ch);
         }
-        different.len() == LEAST_CHARACTERS
+        different.len() == least
     });
     is_enough.then_some(repair)
 }
@@ -44,6 +47,9 @@ pub fn usual(passage: &Passage, bytes: &Bytes, written: Encoding, result: &mut P
     }
     // The bytes of UTF-8 are their own check.
     if written != Encoding::UTF_8 {
+        if (0..passage.chars.len()).all(|index| passage.chars[index].is_ascii() || passage.stands_alone(index)) {
+            return None;
+        }
         let mut text = String::with_capacity(2 * bytes.bytes.len());
         written.decode_valid(bytes.bytes.trim_ascii_end(), &mut text);
         result.read(&text, 0);

@@ -2,7 +2,7 @@
 
 use super::prefilter::{BestSpan, EDGE_AT_ASCII, EDGE_IN_A_RUN};
 use crate::model::{BIT, Cost};
-use crate::runs::ascii_len;
+use crate::runs::{ascii_len, ends_in_colour};
 use crate::{Languages, Scorer};
 use std::ops::Range;
 
@@ -43,8 +43,11 @@ impl Passage {
             let after_run = if at == start { at } else { ascii_end.min(at + CONTEXT) };
             let before_run =
                 if ascii_end == text.len() { ascii_end } else { ascii_end.saturating_sub(CONTEXT).max(after_run) };
+            // The `m` of a colour code starts no word.
+            let follows_colour = ends_in_colour(&text.as_bytes()[at..ascii_end]);
             for offset in (at..after_run).chain(before_run..ascii_end) {
-                self.chars.push(text.as_bytes()[offset].into());
+                let is_blanked = follows_colour && offset >= before_run;
+                self.chars.push(if is_blanked { ' ' } else { text.as_bytes()[offset].into() });
                 self.offsets.push(offset);
             }
             at = ascii_end;
@@ -91,6 +94,21 @@ impl Passage {
         } else {
             EDGE_IN_A_RUN
         }
+    }
+
+    /// Whether the character `index` is in no word, and beside no other that is not ASCII.
+    pub fn stands_alone(&self, index: usize) -> bool {
+        let parts_words = |ch: &char| ch.is_ascii() && !ch.is_ascii_alphabetic();
+        self.chars[..index].last().is_none_or(parts_words) && self.chars.get(index + 1).is_none_or(parts_words)
+    }
+
+    /// Whether the character `index` is a sign or a letter, and from the same part of Unicode as one beside it.
+    pub fn has_a_like_sign(&self, index: usize) -> bool {
+        let ch = self.chars[index];
+        let is_like = |other: Option<&char>| other.is_some_and(|&other| other as u32 >> 8 == ch as u32 >> 8);
+        let before = self.chars[..index].iter().rev().find(|other| !other.is_ascii());
+        let after = self.chars[index + 1..].iter().find(|other| !other.is_ascii());
+        ch < '\u{3000}' && (is_like(before) || is_like(after))
     }
 
     /// The most that a span costs beyond fluent text.
