@@ -189,6 +189,6 @@ fn a_small_tar_of_endless_members_is_refused() {
         "import gzip, tarfile
 open('in.tgz', 'wb').write(gzip.compress(tarfile.TarInfo('empty').tobuf() * 10_000) * 1000)",
     );
-    capped(&sandbox, "convert in.tgz -o out/").ends(1, &["cannot read in.tgz: it has over a million members"]);
+    capped(&sandbox, "convert in.tgz -o out/").ends(1, &["cannot read in.tgz: it has over 500,000 members"]);
     assert_eq!(sandbox.files(), ["in.tgz"]);
 }

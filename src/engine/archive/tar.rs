@@ -11,8 +11,9 @@ use tar::{EntryType, Header};
 pub const TAR_BLOCK: u64 = 512;
 /// The crate holds long names and extended headers in memory, whatever length they claim.
 const MAX_HEADERS: usize = 4 << 20;
-/// Each member's name and report stay in memory, and a small compressed tar can hold any number of headers.
-const MAX_MEMBERS: usize = 1_000_000;
+/// Each member's name and report stay in memory, and a small compressed tar can hold any number of headers. So many
+/// fit in 1 GB, even with a page as the report.
+const MAX_MEMBERS: usize = 500_000;
 const MAX_NAMES: usize = 64 << 20;
 
 /// All that is needed to write an entry again.
@@ -77,7 +78,7 @@ impl<R: Read> Reader<R> {
         self.entries += 1;
         self.names_len += member.path.len();
         if self.entries > MAX_MEMBERS {
-            Err(io::Error::other("it has over a million members; unpack it first"))
+            Err(io::Error::other("it has over 500,000 members; unpack it first"))
         } else if self.names_len > MAX_NAMES {
             Err(io::Error::other("the names of its members take over 64 MiB; unpack it first"))
         } else {
