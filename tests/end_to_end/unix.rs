@@ -1,6 +1,8 @@
 //! What only Unix has: owners, modes, links, names of any bytes, and system calls to watch.
 
-use crate::sandbox::{Sandbox, encoded};
+use crate::sandbox::Sandbox;
+#[cfg(target_os = "linux")]
+use crate::sandbox::encoded;
 use std::os::unix::fs::MetadataExt;
 
 fn mode(sandbox: &Sandbox, path: &str) -> u32 {
