@@ -49,7 +49,8 @@ jobs:
       - run: python -m pip install '.[test]'
         env:
           MATURIN_PEP517_ARGS: --profile dev
-      - run: python -m pytest --ignore python/tests/test_spark.py
+      # On Windows, Spark needs Hadoop's native tools, and the test of Ctrl-C a FIFO.
+      - run: python -m pytest --ignore python/tests/test_spark.py -k 'not test_ctrl_c_stops_a_run_and_other_threads_run_meanwhile'
 
   # The end-to-end tests are Unix shell scripts, so this is how they reach the Windows build.
   wine:
