@@ -27,7 +27,8 @@ pub fn align<'r>(
     let plan = &*kernels.plan;
     let mut steps =
         Aligning { tables: Tables::new(kernels, false, None), lengths, may_fuse: true, aligner: RefCell::default() };
-    if plan.encode.to.is_unicode() && !Value(plan).may_be_json(text) {
+    // This kernel stops at a character that `encode` would drop, so the stages' lengths are all there is to know.
+    if !Value(plan).may_be_json(text) {
         record.chain.start(plan, text.len());
         match steps.tables.run_fused(text, 0..text.len(), Output::HeldText, &mut record.chain) {
             Some(Outcome::Unchanged) => return Ok((text, Offsets::default())),
@@ -70,20 +71,31 @@ impl LengthTable {
         let mut layer = Layer::default();
         let mut rest = text.chars();
         let mut at = 0;
+        // The characters from `run_start` up to `at` each have this length.
+        let mut run_length = 1;
+        let mut run_start = 0;
         while let Some(ch) = rest.next() {
-            if ch.is_ascii() && skips_ascii {
+            let mut taken = 1;
+            let length = if ch.is_ascii() && skips_ascii {
                 let more = ascii_len(rest.as_str().as_bytes());
                 rest = rest.as_str()[more..].chars();
-                at += 1 + more;
-                continue;
+                taken += more;
+                1
+            } else {
+                let entry = entries.get(ch as usize);
+                match entry.map_or(0, |entry| entry.load(Relaxed)) {
+                    0 => fill(entry, stages, ch),
+                    known => usize::from(known) - 1,
+                }
+            };
+            if length != run_length {
+                layer.push_run(run_start, 1, run_length, at - run_start);
+                run_length = length;
+                run_start = at;
             }
-            let entry = entries.get(ch as usize);
-            match entry.map_or(0, |entry| entry.load(Relaxed)) {
-                0 => layer.push(at, 1, fill(entry, stages, ch)),
-                known => layer.push(at, 1, usize::from(known) - 1),
-            }
-            at += 1;
+            at += taken;
         }
+        layer.push_run(run_start, 1, run_length, at - run_start);
         let mut offsets = Offsets::default();
         offsets.push(layer);
         offsets

@@ -104,7 +104,14 @@ impl Escaping<'_> {
         let mut layer = Layer::default();
         let mut escaped = String::new();
         let mut at = 0;
-        while let Some(ch) = text.chars().next() {
+        loop {
+            if !self.cx.has_raw_bytes() {
+                let copied = &text[..copied_len(text, written)];
+                at += copied.chars().count();
+                text = &text[copied.len()..];
+                written = &written[copied.len()..];
+            }
+            let Some(ch) = text.chars().next() else { return layer };
             if let Some(rest) = written.strip_prefix(ch)
                 && self.cx.raw_byte(ch).is_none()
                 && (self.keeps_escapes || syntax.escape_len(self.span, written).is_none())
@@ -129,6 +136,11 @@ impl Escaping<'_> {
             written = &written[written_end..];
             at += len;
         }
-        layer
     }
+}
+
+/// A prefilter: what both texts start with, up to a backslash, has no escape.
+fn copied_len(text: &str, written: &str) -> usize {
+    let same = text.bytes().zip(written.bytes()).take_while(|&(old, new)| old == new && old != b'\\').count();
+    text.floor_char_boundary(same)
 }

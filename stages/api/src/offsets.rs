@@ -19,21 +19,41 @@ pub struct Layer {
     edits: Vec<Edit>,
 }
 
-/// All of `new` comes from all of `old`.
+/// A run of replacements of one shape, such as a sentence in which each character became an entity.
 #[derive(Clone, Debug)]
 struct Edit {
     old: Range<usize>,
     new: Range<usize>,
+    /// Of each replacement. All that it gives comes from all that it takes.
+    old_len: usize,
+    new_len: usize,
 }
 
 impl Layer {
     /// Takes note that `old_len` characters from `old_start` on became `new_len` others.
     #[inline]
     pub fn push(&mut self, old_start: usize, old_len: usize, new_len: usize) {
-        if old_len != new_len || old_len > 1 {
-            let new_start = self.new_position(old_start);
-            self.edits.push(Edit { old: old_start..old_start + old_len, new: new_start..new_start + new_len });
+        self.push_run(old_start, old_len, new_len, 1);
+    }
+
+    /// [`push`](Self::push), so many `times` in a row.
+    #[inline]
+    pub fn push_run(&mut self, old_start: usize, old_len: usize, new_len: usize, times: usize) {
+        if old_len == new_len && old_len <= 1 {
+            return;
         }
+        if let Some(last) = self.edits.last_mut()
+            && last.old.end == old_start
+            && last.old_len == old_len
+            && last.new_len == new_len
+        {
+            last.old.end += times * old_len;
+            last.new.end += times * new_len;
+            return;
+        }
+        let new_start = self.new_position(old_start);
+        let old = old_start..old_start + times * old_len;
+        self.edits.push(Edit { old, new: new_start..new_start + times * new_len, old_len, new_len });
     }
 
     /// Where a position after all edits so far has moved to.
@@ -52,7 +72,10 @@ impl Layer {
     fn source(&self, new: usize) -> Range<usize> {
         let started = self.edits.partition_point(|edit| edit.new.start <= new);
         let old = match self.edits[..started].last() {
-            Some(edit) if new < edit.new.end => return edit.old.clone(),
+            Some(edit) if new < edit.new.end => {
+                let start = edit.old.start + (new - edit.new.start) / edit.new_len * edit.old_len;
+                return start..start + edit.old_len;
+            }
             Some(edit) => new - edit.new.end + edit.old.end,
             None => new,
         };
@@ -99,9 +122,9 @@ impl Offsets {
         self.layers.resize_with(self.layers.len().max(part.layers.len()), Layer::default);
         for (whole, layer) in self.layers.iter_mut().zip(part.layers) {
             let next_start = whole.new_position(start);
-            for edit in layer.edits {
-                whole.push(start + edit.old.start, edit.old.len(), edit.new.len());
-            }
+            let shifted = |range: Range<usize>, by| range.start + by..range.end + by;
+            let moved = |edit: Edit| Edit { old: shifted(edit.old, start), new: shifted(edit.new, next_start), ..edit };
+            whole.edits.extend(layer.edits.into_iter().map(moved));
             start = next_start;
         }
     }
@@ -148,6 +171,15 @@ mod tests {
     fn a_cut_is_inside_a_span_but_never_at_its_edge() {
         let offsets = of(&[&[(0, 2, 0), (3, 1, 0), (5, 3, 0)]]);
         assert_eq!([0..1, 1..2, 0..2, 1..1].map(|range| offsets.span(range)), [2..3, 4..5, 2..5, 4..4]);
+    }
+
+    #[test]
+    fn each_replacement_of_a_run_has_its_own_span() {
+        let mut whole = of(&[&[(0, 1, 0), (1, 1, 0)]]);
+        whole.append(of(&[&[(0, 2, 3), (2, 2, 3), (4, 2, 3), (6, 0, 1), (6, 0, 1)]]), 3);
+        assert_eq!(whole.layers[0].edits.len(), 3);
+        let spans = [0..1, 3..4, 4..5, 6..8, 11..12, 12..13].map(|range| whole.span(range));
+        assert_eq!(spans, [2..3, 3..5, 5..7, 5..9, 9..9, 9..10]);
     }
 
     #[test]
