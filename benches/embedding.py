@@ -71,14 +71,12 @@ def on_spark(bench: Bench, simplify: hanpipe.Pipeline, column: pandas.Series) ->
     ours = seconds(frame.select(hanpipe.spark.process("text", simplify)))
     theirs = seconds(frame.select(functions.udf(with_opencc)("text")))
     compare("`hanpipe.spark.process`, two cores", "a row UDF with OpenCC", len(column), ours, theirs)
-    # Spark's costs for each task would hide those for each line in a smaller file.
-    log = bench.file("mixed log", 5)
-    lines = log.read_bytes().count(b"\n")
     hanpipe.spark.register(spark, simplify)
-    source = spark.read.format("hanpipe")
-    theirs = seconds(spark.read.text(str(log)))
-    ours = seconds(source.load(str(log)))
-    compare("Spark's format `hanpipe`, a mixed log", "`spark.read.text`, which cleans nothing", lines, ours, theirs)
-    ours = seconds(source.schema("value string").load(str(log)))
-    compare("The same without the column `file`", "`spark.read.text`, which cleans nothing", lines, ours, theirs)
+    for name in ("UTF-8 log", "mixed log"):
+        # Spark's costs for each task would hide those for each line in a smaller file.
+        log = bench.file(name, 2.5)
+        lines = log.read_bytes().count(b"\n")
+        ours = seconds(spark.read.format("hanpipe").schema("value string").load(str(log)))
+        theirs = seconds(spark.read.text(str(log)))
+        compare(f"Spark's format `hanpipe`, a {name}", "`spark.read.text`, which cleans nothing", lines, ours, theirs)
     spark.stop()

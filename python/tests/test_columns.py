@@ -25,9 +25,9 @@ def test_strings_keep_their_order_and_nulls(kind, times):
 
 @pytest.mark.parametrize("kind", [pyarrow.binary(), pyarrow.large_binary(), pyarrow.binary_view()])
 def test_bytes_are_detected_row_by_row(kind):
-    column = pyarrow.array(["用户登录成功".encode("gbk"), None, "訂單已經出貨".encode("big5"), b"", None], kind)
-    assert FOLD.decode_column(column).to_pylist() == ["用户登录成功", None, "订单已经出货", "", None]
-    assert Pipeline.preset("gbi").process_column(column)[2].as_py() == "订单已经出货".encode("gbk")
+    column = pyarrow.array(["用户登录".encode("gbk"), None, "訂單出貨".encode("big5"), b"", None], kind)
+    assert FOLD.decode_column(column).to_pylist() == ["用户登录", None, "订单出货", "", None]
+    assert Pipeline.preset("gbi").process_column(column)[2].as_py() == "订单出货".encode("gbk")
 
 
 def test_a_string_that_is_not_utf8_is_decoded():

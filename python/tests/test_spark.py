@@ -90,7 +90,7 @@ def test_the_format_needs_no_registering(spark, examples, command):
 def test_every_input_gives_the_lines_and_counts_of_the_command(spark, inputs, tmp_path, examples, command):
     counts = Counts(spark)
     hanpipe.spark.register(spark, Pipeline.from_file(examples / "pipeline.toml"), counts=counts)
-    frame = spark.read.format("hanpipe").option("splitBytes", 400_000).load(str(inputs))
+    frame = spark.read.format("hanpipe").options(splitBytes=400_000, minPartitions=100).load(str(inputs))
     assert frame.rdd.getNumPartitions() > 10
     rows = frame.toArrow()
     # A second action must not count again.

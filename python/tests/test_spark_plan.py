@@ -51,10 +51,20 @@ def test_a_name_has_no_credentials(monkeypatch):
     assert (path, prefix + path) == ("bucket/日志 1/?.{log,gz}", "s3a://bucket/日志 1/?.{log,gz}")
 
 
-def test_large_files_are_split_unless_compressed_and_small_ones_share_a_task(tmp_path):
-    for name, megabytes in {"a": 0, "b": 1, "c": 20, "d.gz": 300, "e": 300, "f": 5000}.items():
+@pytest.mark.parametrize(
+    ("megabytes", "expected"),
+    [
+        ({"a": 0, "b": 1, "c": 20, "d": 300}, ["a b", "c", "d", "d", "d"]),
+        ({"a": 5000}, ["a"] * 4),
+        ({"a.gz": 5000}, ["a.gz"]),
+        (dict.fromkeys("abcd", 5000), ["a", "b", "c", "d"]),
+        ({}, [""]),
+    ],
+)
+def test_a_few_large_files_are_split_and_small_ones_share_a_task(tmp_path, megabytes, expected):
+    for name, size in megabytes.items():
         with open(tmp_path / name, "wb") as file:
-            file.truncate(megabytes << 20)
+            file.truncate(size << 20)
     reader = Source({"path": str(tmp_path)}).reader(StructType().add("value", StringType()))
-    tasks = [[split.file.name.rpartition("/")[2] for split in task.value] for task in reader.partitions()]
-    assert tasks == [["a", "b"], ["c"], ["d.gz"], *[["e"]] * 3, *[["f"]] * 8]
+    tasks = [" ".join(os.path.basename(split.file.name) for split in task.value) for task in reader.partitions()]
+    assert tasks == expected

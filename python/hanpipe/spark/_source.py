@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 import uuid
 from collections.abc import Iterator, MutableMapping
 from contextlib import ExitStack
@@ -19,13 +20,14 @@ from .._native import Pipeline, is_worth_splitting
 from ._counts import Counts, Part
 from ._finder import File, find
 
-OPTIONS = ("pipeline", "splitBytes", "maxSplits")
+OPTIONS = ("pipeline", "splitBytes", "minPartitions")
 SPLIT_BYTES = 128 << 20
-# A split scans all before it, which takes about as long as handing an eighth of that to Spark.
-MAX_SPLITS = 8
+# A split scans all before it, so files are split only where they are too few to keep some cores busy.
+MIN_PARTITIONS = 4
 # Files share a task until it has about as much to do as it takes to start, with so much counted for opening each.
 SMALL_TASK_BYTES = 8 << 20
 OPENING_BYTES = 128 << 10
+COMPRESSION_RATIO = 8
 # Each read of an object store is a request.
 REMOTE_READ_BYTES = 8 << 20
 
@@ -42,6 +44,11 @@ class Split(NamedTuple):
     """That of the path that led to the file."""
     start: int
     end: int | None
+
+
+def splits(file: File, number: int, count: int) -> list[Split]:
+    starts = [file.size * index // count for index in range(count)]
+    return [Split(file, number, start, end) for start, end in zip(starts, [*starts[1:], None], strict=True)]
 
 
 def load_pipeline(name: str) -> Pipeline:
@@ -73,7 +80,7 @@ class Source(DataSource):
             counts=self.settings.counts,
             filesystem=self.settings.filesystem,
             split_bytes=positive(options, "splitBytes", SPLIT_BYTES),
-            max_splits=positive(options, "maxSplits", MAX_SPLITS),
+            min_partitions=positive(options, "minPartitions", MIN_PARTITIONS),
             reading=uuid.uuid4().hex,
         )
 
@@ -98,7 +105,7 @@ class Job:
     counts: Counts | None
     filesystem: FileSystem | None
     split_bytes: int
-    max_splits: int
+    min_partitions: int
     reading: str
 
 
@@ -108,27 +115,22 @@ class LineReader(DataSourceReader):
     schema: pyarrow.Schema
 
     def partitions(self) -> list[InputPartition]:
+        job = self.job
+        files = [(file, number) for number, path in enumerate(job.paths) for file in find(path, job.filesystem)]
+        split_bytes = max(job.split_bytes, math.ceil(sum(file.size for file, _ in files) / job.min_partitions))
         tasks: list[list[Split]] = []
         room = 0
-        for number, path in enumerate(self.job.paths):
-            for file in find(path, self.job.filesystem):
-                splits = self.splits(file, number)
-                # A compressed file is more work than its size shows.
-                cost = OPENING_BYTES + file.size * (1 if is_worth_splitting(file.name) else 8)
-                if len(splits) == 1 and cost <= room:
-                    tasks[-1] += splits
-                    room -= cost
-                else:
-                    tasks += ([split] for split in splits)
-                    room = min(SMALL_TASK_BYTES, self.job.split_bytes) - cost
-        return [InputPartition(splits) for splits in tasks or [[]]]
-
-    def splits(self, file: File, number: int) -> list[Split]:
-        count = 1
-        if is_worth_splitting(file.name):
-            count = min(self.job.max_splits, 1 + (file.size - 1) // self.job.split_bytes) or 1
-        starts = [file.size * index // count for index in range(count)]
-        return [Split(file, number, start, end) for start, end in zip(starts, [*starts[1:], None], strict=True)]
+        for file, number in files:
+            is_plain = is_worth_splitting(file.name)
+            work = OPENING_BYTES + file.size * (1 if is_plain else COMPRESSION_RATIO)
+            if work <= room:
+                tasks[-1].append(Split(file, number, 0, None))
+                room -= work
+            else:
+                count = math.ceil(file.size / split_bytes) if is_plain else 1
+                tasks += ([split] for split in splits(file, number, max(count, 1)))
+                room = min(SMALL_TASK_BYTES, job.split_bytes) - work
+        return [InputPartition(task) for task in tasks or [[]]]
 
     def read(self, partition: InputPartition) -> Iterator[pyarrow.RecordBatch]:
         for split in partition.value:
