@@ -13,7 +13,7 @@ pub fn detect_lines(py: Python, data: PyBackedBytes) -> Vec<(&'static str, f32)>
         if let Some(form) = utf16_32::recognise(&data) {
             return vec![(form.name(), 1.0)];
         }
-        let mut guesses = DETECTOR.survey(&data).decide(&mut Evidence::default(), |_| ()).into_iter().peekable();
+        let mut guesses = DETECTOR.score_lines(&data).decide(&mut Evidence::default(), |_| ()).into_iter().peekable();
         let starts = [0].into_iter().chain(memchr::memchr_iter(b'\n', &data).map(|feed| feed + 1));
         let guess_at = |start| match guesses.next_if(|guess| guess.line.start == start) {
             Some(guess) => (guess.reading.encoding().name(), guess.confidence),

@@ -117,8 +117,8 @@ impl Undecoded {
             this.values.push((start..this.bytes.len(), known.map(Reading::Whole)));
         }
         let unknown = this.values.iter().filter(|value| value.1.is_none()).map(|value| value.0.clone());
-        let survey = plan.detector.survey_values(&this.bytes, unknown);
-        let mut guesses = evidence.take(|evidence| survey.decide(evidence, |_| ())).into_iter().peekable();
+        let scored = plan.detector.score_values(&this.bytes, unknown);
+        let mut guesses = evidence.take(|evidence| scored.decide(evidence, |_| ())).into_iter().peekable();
         for (range, reading) in &mut this.values {
             if let Some(guess) = guesses.next_if(|guess| guess.line == *range) {
                 *reading = Some(guess.reading);

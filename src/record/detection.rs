@@ -26,8 +26,8 @@ pub fn detect_lines(
     earlier: impl FnOnce() -> Evidence,
     pass_on: impl FnOnce(&Evidence),
 ) -> Vec<Guess> {
-    let survey = plan.detector.survey(bytes);
-    survey.decide(&mut earlier(), pass_on)
+    let scored = plan.detector.score_lines(bytes);
+    scored.decide(&mut earlier(), pass_on)
 }
 
 /// Guesses at those of `values` in `bytes` that are not ASCII, and adds them to `evidence`.
@@ -37,7 +37,7 @@ pub fn detect_values(
     values: impl Iterator<Item = Range<usize>> + Clone,
     evidence: &mut Evidence,
 ) -> Vec<Guess> {
-    plan.detector.survey_values(bytes, values).decide(evidence, |_| ())
+    plan.detector.score_values(bytes, values).decide(evidence, |_| ())
 }
 
 /// The text of an input's first bytes, with no BOMs, for a format to look at.

@@ -39,7 +39,8 @@ fn a_file_in_one_encoding_comes_out_wholly_right() {
 
 #[test]
 fn the_encoding_may_change_on_every_line() {
-    let (mut input, mut expected) = (Vec::new(), String::new());
+    let mut input = Vec::new();
+    let mut expected = String::new();
     for number in 0..24 {
         for (language, labels) in LANGUAGES {
             let line = format!("{}\n", sentences(language)[number]);
@@ -67,7 +68,8 @@ fn a_line_may_mix_encodings() {
 
 #[test]
 fn a_long_line_keeps_its_few_runs_in_other_encodings() {
-    let (mut input, mut expected) = (Vec::new(), String::new());
+    let mut input = Vec::new();
+    let mut expected = String::new();
     for (number, sentence) in sentences("zh-Hans").iter().cycle().take(600).enumerate() {
         let (label, field) = match number % 100 {
             40 => ("big5", "訂單已經出貨，請在三天內到門市領取"),

@@ -305,7 +305,9 @@ mod tests {
             for _ in 0..3000 {
                 let bytes = b"\xb0\xa4\xc4\xe0\x88\x8f\x80\xff0@";
                 let line: Vec<u8> = (0..1 + next(24)).map(|_| bytes[next(bytes.len())]).collect();
-                let (mut text, mut done, mut expected) = (String::new(), 0, String::new());
+                let mut text = String::new();
+                let mut done = 0;
+                let mut expected = String::new();
                 let valid = |bytes| encoding.entry().codec.decode_without_bom_handling_and_without_replacement(bytes);
                 encoding.decode(&line, &mut text, &mut |stray, _| {
                     let at = stray.as_ptr().addr() - line.as_ptr().addr();

@@ -31,7 +31,7 @@ pub mod utf16_32;
 
 pub use catalog::Family;
 pub use decode::{Code, OnInvalid};
-pub use detect::{Detector, Evidence, Guess, Penalties, Reading, Score, Survey};
+pub use detect::{Detector, Evidence, Guess, Penalties, Reading, Score, ScoredBlock};
 pub use encode::Bytes;
 pub use encoding::Encoding;
 pub use iso2022::starts_japanese;

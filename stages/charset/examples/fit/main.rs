@@ -23,7 +23,7 @@ fn fields(penalties: &mut Penalties) -> [&mut Cost; 9] {
 
 /// For each line that is not ASCII, whether it is read rightly, and with what confidence.
 fn outcomes(detector: &Detector, input: &Input) -> Vec<(bool, f32)> {
-    let guesses = detector.survey(&input.bytes).decide(&mut Evidence::default(), |_| ());
+    let guesses = detector.score_lines(&input.bytes).decide(&mut Evidence::default(), |_| ());
     let outcome = |(guess, expected): (hanpipe_charset::Guess, &String)| {
         let mut text = String::new();
         guess.reading.decode(&input.bytes[guess.line], &mut text, &mut |_, out| out.push('\u{fffd}'));

@@ -110,7 +110,8 @@ mod tests {
                 parts[state % kinds]
             };
             let block: Vec<u8> = (0..9000).flat_map(|_| next()).copied().collect();
-            let (mut expected, mut at) = (Vec::new(), 0);
+            let mut expected = Vec::new();
+            let mut at = 0;
             for line in block.split_inclusive(|&byte| byte == b'\n') {
                 expected.extend(first_foreign(line).map(|first| (at..at + line.len(), first)));
                 at += line.len();

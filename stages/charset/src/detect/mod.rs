@@ -1,7 +1,7 @@
 //! Picking an encoding for each line.
 //!
 //! The segments of an input's lines form a hidden Markov chain whose state is the encoding. The [`prefilter`] estimates
-//! what each segment costs in every encoding, and a [`survey`] lists those that are in doubt as the nodes of a
+//! what each segment costs in every encoding, and a [`scored_block`] lists those that are in doubt as the nodes of a
 //! [`lattice`]. [`viterbi`] finds the likeliest path through it, and has the language model score a node only where the
 //! path may depend on it. What a change of encoding costs is learnt from the input, and kept as [`evidence`].
 
@@ -14,15 +14,15 @@ mod penalties;
 mod prefilter;
 mod reading;
 mod repeats;
+mod scored_block;
 mod settled;
-mod survey;
 mod utf8;
 mod viterbi;
 
 pub use evidence::Evidence;
 pub use penalties::Penalties;
 pub use reading::{Guess, Reading};
-pub use survey::Survey;
+pub use scored_block::ScoredBlock;
 
 use crate::candidates::{CANDIDATES, LANES};
 use crate::model::{BIT, Cost};
@@ -165,9 +165,9 @@ impl Detector {
 
     /// Picks the encoding of one line or value, with no other evidence.
     pub fn detect(&self, bytes: &[u8]) -> Guess {
-        let survey = self.survey_values(bytes, std::iter::once(0..bytes.len()));
+        let scored = self.score_values(bytes, std::iter::once(0..bytes.len()));
         let ascii = Guess { line: 0..bytes.len(), reading: Reading::Whole(Encoding::ASCII), confidence: 1.0 };
-        survey.decide(&mut Evidence::default(), |_| ()).pop().unwrap_or(ascii)
+        scored.decide(&mut Evidence::default(), |_| ()).pop().unwrap_or(ascii)
     }
 
     /// The score of `line` in every candidate, with its rarity, from best to worst.

@@ -123,7 +123,8 @@ mod tests {
     #[test]
     fn invalid_units_keep_their_bytes() {
         let bytes = b"a\0\x00\xd8b\0\x3d\xd8\x00\xde\x3d\xd8\x7f";
-        let (mut transcoded, mut text) = (Vec::new(), String::new());
+        let mut transcoded = Vec::new();
+        let mut text = String::new();
         assert_eq!(transcode(Encoding::UTF_16LE, bytes, true, &mut transcoded), bytes.len());
         decode_transcoded(&transcoded, &mut text, &mut |bad, out| out.push_str(&format!("{bad:02x?}")));
         assert_eq!(text, "a[00, d8]b😀[3d, d8][7f]");

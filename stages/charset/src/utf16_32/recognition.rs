@@ -161,7 +161,7 @@ fn narrow_cost(bytes: &[u8]) -> Cost {
     let mut text = String::new();
     let mut invalid = 0;
     let mut done = 0;
-    for guess in DETECTOR.survey(bytes).decide(&mut Evidence::default(), |_| ()) {
+    for guess in DETECTOR.score_lines(bytes).decide(&mut Evidence::default(), |_| ()) {
         Encoding::ASCII.decode_valid(&bytes[done..guess.line.start], &mut text);
         done = guess.line.end;
         guess.reading.decode(&bytes[guess.line], &mut text, &mut |bytes, _| invalid += bytes.len());

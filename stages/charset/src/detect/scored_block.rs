@@ -23,7 +23,7 @@ const SETTLED: usize = 64;
 const MOST_NODES: usize = 1 << 16;
 
 /// A block whose lines have been scored, and wait for the evidence of the blocks before.
-pub struct Survey<'a> {
+pub struct ScoredBlock<'a> {
     lattice: Lattice<'a>,
     /// One for each line that is not plain ASCII. They are UTF-8 until they are decided.
     guesses: Vec<Guess>,
@@ -49,30 +49,30 @@ fn without_line_end(line: &[u8]) -> &[u8] {
 }
 
 impl Detector {
-    /// Scores the lines of `block`. This needs no other block, so blocks can be surveyed in parallel.
-    pub fn survey<'a>(&'a self, block: &'a [u8]) -> Survey<'a> {
-        let mut survey = Survey::new(self, block, std::iter::once(block));
-        with_best_vector!(vector => for_each_foreign(vector, block, #[inline(always)] |line, first| survey.add_line(vector, line, first)));
-        survey
+    /// Scores the lines of `block`. This needs no other block, so blocks can be scored in parallel.
+    pub fn score_lines<'a>(&'a self, block: &'a [u8]) -> ScoredBlock<'a> {
+        let mut scored = ScoredBlock::new(self, block, std::iter::once(block));
+        with_best_vector!(vector => for_each_foreign(vector, block, #[inline(always)] |line, first| scored.add_line(vector, line, first)));
+        scored
     }
 
-    /// Like [`survey`](Self::survey), where each of `values` is taken as one line, whatever line feeds it holds.
-    pub fn survey_values<'a>(
+    /// Like [`score_lines`](Self::score_lines), where each of `values` is taken as one line, whatever line feeds it holds.
+    pub fn score_values<'a>(
         &'a self,
         block: &'a [u8],
         values: impl Iterator<Item = Range<usize>> + Clone,
-    ) -> Survey<'a> {
-        let mut survey = Survey::new(self, block, values.clone().map(|value| &block[value]));
+    ) -> ScoredBlock<'a> {
+        let mut scored = ScoredBlock::new(self, block, values.clone().map(|value| &block[value]));
         with_best_vector!(vector => for value in values {
             if let Some(first) = first_foreign(&block[value.clone()]) {
-                survey.add_line(vector, value, first);
+                scored.add_line(vector, value, first);
             }
         });
-        survey
+        scored
     }
 }
 
-impl<'a> Survey<'a> {
+impl<'a> ScoredBlock<'a> {
     fn new(detector: &'a Detector, block: &'a [u8], mut texts: impl Iterator<Item = &'a [u8]> + Clone) -> Self {
         let is_valid =
             detector.states.contains(UTF8) && texts.clone().all(|text| simdutf8::compat::from_utf8(text).is_ok());
