@@ -17,7 +17,8 @@ fn lines(codes: &[Vec<u8>]) -> Vec<u8> {
 fn every_code_decodes_as_in_encoding_rs() {
     for codec in CODECS {
         let pairs = (0x8020..=0xFFFF_u16).map(|pair| pair.to_be_bytes().to_vec());
-        let triples = pairs.clone().map(|pair| [&[0x8F], &pair[..]].concat()).filter(|_| codec == encoding_rs::EUC_JP);
+        let triple_count = if codec == encoding_rs::EUC_JP { usize::MAX } else { 0 };
+        let triples = pairs.clone().map(|pair| [&[0x8F], &pair[..]].concat()).take(triple_count);
         let fours = (0..126 * 1260).step_by(7).map(|n: u32| {
             [0x81 + n / 12600 * 2, 0x30 + n / 1260 % 10, 0x81 + n / 10 % 126, 0x30 + n % 10]
                 .map(|byte| byte as u8)
