@@ -20,6 +20,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     pipeline.process_bytes(input).unwrap();
     run(pipeline, input);
     if pipeline.input_encoding() == Some(Encoding::UTF_8) {
-        hanpipe::stages::repair::diagnose(&String::from_utf8_lossy(input));
+        let text = String::from_utf8_lossy(input);
+        hanpipe::stages::repair::diagnose(&text, &text);
     }
 });
