@@ -136,6 +136,6 @@ def beside_peers(bench: Bench) -> list[tuple[str, str, float]]:
             speeds = {name: peer(bench, kind) for name, peer in peers.items() if name != "iconv" or shutil.which(name)}
             ours, fastest = rust(pipeline, file), max(speeds, key=speeds.__getitem__)
             listed = ", ".join(f"{name} {figure:,.{int(figure < 10)}f}" for name, figure in speeds.items())
-            row(job, kind, ours, cli(pipeline, file, os.cpu_count() or 1), listed, f"{ours / speeds[fastest]:.1f}")
+            row(job, kind, ours, cli(pipeline, file, os.cpu_count() or 1), listed, f"{ours / speeds[fastest]:.2f}")
             results.append((f"{job}, {kind}", fastest, ours / speeds[fastest]))
     return results

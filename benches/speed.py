@@ -20,7 +20,9 @@ def draw(results: list[tuple[str, str, float]], path: Path) -> None:
     figure, axes = plot.subplots(figsize=(8, 0.22 * len(results) + 0.8), layout="constrained")
     for place, (job, peer, ratio) in enumerate(results):
         axes.barh(job, ratio - 1, left=1, color="#3b7ea1" if ratio >= 1 else "#c4622d")
-        axes.text(1.1 * max(ratio, 1), place, f"{ratio:.1f}× {peer}", verticalalignment="center")
+        axes.text(
+            1.1 * max(ratio, 1), place, f"{ratio:.{1 if ratio >= 0.1 else 2}f}× {peer}", verticalalignment="center"
+        )
     axes.set_xscale("log")
     axes.axvline(1, color="black", linewidth=0.8)
     axes.set(

@@ -9,6 +9,7 @@ use hanpipe_charset::Encoding;
 use hanpipe_charset::mojibake::{self, Evidence, Mistake, Piece, Repairer};
 use hanpipe_stage::{Build, Context, Editor, Event, Hint, Offsets, Outcome, Reject, Setup, Stage, Surroundings};
 use std::borrow::Cow;
+use std::cell::LazyCell;
 
 manual! {
 "Undoes mojibake, in a whole line or a part of it, where the result is clearly the likeliest.
@@ -51,6 +52,7 @@ pub enum Destroyed {
 }
 
 const MOST_MISTAKES: usize = 4;
+const LONG_TEXT: usize = 16 << 10;
 /// What makes C1 controls of quotes and dashes. No text has those, so it needs no proof.
 const C1_CONTROLS: Mistake = Mistake { written: Encoding::WINDOWS_1252, read: Encoding::LATIN_1 };
 
@@ -115,6 +117,18 @@ fn with_c1_as_windows_1252(text: &str) -> Option<String> {
 }
 
 impl RepairStage {
+    /// For a text with no records around it. The parts of a long one are evidence for each other.
+    fn run_alone(
+        &self,
+        text: &str,
+        out: &mut String,
+        cx: &mut Context,
+        offsets: Option<&mut Offsets>,
+    ) -> Result<Outcome, Reject> {
+        let own = LazyCell::new(|| self.repairer.evidence(text));
+        self.run(&|| (text.len() > LONG_TEXT).then(|| &*own), text, out, cx, offsets)
+    }
+
     fn run<'e>(
         &self,
         evidence: &dyn Fn() -> Option<&'e Evidence>,
@@ -162,7 +176,7 @@ impl RepairStage {
 
 impl Stage for RepairStage {
     fn apply(&self, text: &str, out: &mut String, cx: &mut Context) -> Result<Outcome, Reject> {
-        self.run(&|| None, text, out, cx, None)
+        self.run_alone(text, out, cx, None)
     }
 
     fn apply_aligned(
@@ -172,7 +186,7 @@ impl Stage for RepairStage {
         cx: &mut Context,
         offsets: &mut Offsets,
     ) -> Result<Outcome, Reject> {
-        self.run(&|| None, text, out, cx, Some(offsets))
+        self.run_alone(text, out, cx, Some(offsets))
     }
 
     fn apply_in(

@@ -182,3 +182,13 @@ fn box_art_and_lone_signs_are_left_alone() {
 fn one_sign_under_several_layers_is_restored() {
     check("repair", "", &[("it doesnÃ¢â‚¬â„¢t", "it doesn’t"), ("it doesnÃƒÂ¢Ã¢â€šÂ¬Ã¢â€žÂ¢t", "it doesn’t")]);
 }
+
+#[test]
+fn the_parts_of_a_long_text_are_evidence_for_each_other() {
+    let repair = stage("repair", "");
+    let garbled = "鏂囨。宸茬粡涓婁紶 鐢ㄦ埛鐧诲綍鎴愬姛 ".repeat(400);
+    let repaired = apply(&*repair, &format!("{garbled}{} Jos茅", "ok ".repeat(3000)));
+    assert!(repaired.starts_with("文档已经上传 用户登录成功") && repaired.ends_with(" José"));
+    let clean = "文档已经上传，用户登录成功。".repeat(400) + " Jos茅";
+    assert!(apply(&*repair, &clean) == clean);
+}

@@ -10,6 +10,8 @@ const MOST_FOR_UNSEEN: Cost = 6 * BIT;
 /// How many records are examined as evidence: the fewer are enough if most of them are mojibake.
 const SAMPLE: usize = 192;
 const FIRST_SAMPLE: usize = 32;
+/// How many bytes of each are.
+const EXAMINED_LEN: usize = 256;
 /// A mistake is usual if so many of the examined records have it.
 const USUAL: usize = 8;
 
@@ -67,9 +69,12 @@ impl Repairer {
         let mut mistakes = Vec::new();
         let mut at = ascii_len(records.as_bytes());
         while at < records.len() {
-            let start = records[..at].rfind('\n').map_or(0, |feed| feed + 1);
-            let end = records[at..].find('\n').map_or(records.len(), |len| at + len);
-            let record = &records[start..records.floor_char_boundary(end.min(at + passage::LONGEST))];
+            let start = records.floor_char_boundary(at.saturating_sub(passage::CONTEXT));
+            let start = records[start..at].rfind('\n').map_or(start, |feed| start + feed + 1);
+            // A very long line counts as many records.
+            let rest = &records[at..records.floor_char_boundary(at + passage::LONGEST)];
+            let end = at + rest.find('\n').unwrap_or(rest.len());
+            let record = &records[start..records.floor_char_boundary(end.min(at + EXAMINED_LEN))];
             count += 1;
             if prefilter::oddness(record) > VERY_ODD {
                 mistakes.extend(self.repairs(record, 0, &|| None).iter().map(|repair| repair.mistake));

@@ -164,7 +164,11 @@ impl Repairer {
         let mut start = 0;
         while start < text.len() {
             scratch.passage.read(text, start);
+            let place = scratch.passage.place(0..scratch.passage.chars.len());
             start = scratch.passage.next_start();
+            if scratch.passage.is_cut && !is_worth_a_search(prefilter::oddness(&text[place]), round, evidence) {
+                continue;
+            }
             if let Some(repair) = self.search(&mut scratch, round, evidence) {
                 start = start.max(repair.pieces.last().map_or(0, |piece| piece.0.end));
                 repairs.push(repair);
